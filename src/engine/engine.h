@@ -1,0 +1,51 @@
+// The interface of every device: batches in, findings out.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "search/batch.h"
+
+namespace mfaktd {
+
+// One arithmetic, valid for 2^min_bits < q < 2^max_bits and every supported exponent.
+struct KernelInfo {
+  std::string name;  // no blanks: it goes into results
+  int min_bits = 0;
+  int max_bits = 0;
+};
+
+// The speed of one part of an engine running alone.
+struct PartRate {
+  std::string part;  // "tile sieve"
+  double per_second = 0;
+  std::string unit;  // "candidates", "tests" or "bytes"
+};
+
+// Used from one thread. Any call may throw, and a driver may crash or hang inside it: the engine is then
+// unusable, and its unfinished batches are to be redone elsewhere.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // Fastest first, where ranges overlap. Together they cover 2^1 to 2^96.
+  [[nodiscard]] virtual std::vector<KernelInfo> kernels() const = 0;
+  // Queues the batch. This may compile a kernel. Two or three batches in flight keep a device busy.
+  virtual void submit(Batch batch) = 0;
+  // Drives the work, sleeping rather than spinning, until the oldest batch is done or the time is up.
+  virtual std::optional<Findings> collect(std::chrono::milliseconds patience) = 0;
+  // Times each part on work like `batch`, in about a second. Needs no batch in flight.
+  virtual std::vector<PartRate> measure_parts(const Batch& batch) = 0;
+
+  // Needs no other batch in flight.
+  Findings run(Batch batch) {
+    submit(std::move(batch));
+    while (true) {
+      if (auto findings = collect(std::chrono::seconds(1))) return std::move(*findings);
+    }
+  }
+};
+
+}  // namespace mfaktd

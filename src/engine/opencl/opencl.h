@@ -1,0 +1,56 @@
+// The OpenCL engine, as the rest of the program sees it. Each driver is loaded on its own, by the process
+// that needs it, so a broken one cannot take the others down and the CPU engine needs none.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+
+namespace mfaktd::opencl {
+
+// The libraries that OCL_ICD_FILENAMES and the .icd files in OCL_ICD_VENDORS (default /etc/OpenCL/vendors)
+// name. Loads none of them.
+std::vector<std::string> registered_drivers();
+
+struct DeviceInfo {
+  std::string driver;      // the library
+  int platform_index = 0;  // from 0, within the driver
+  int device_index = 0;    // from 0, within the platform
+  std::string platform;
+  std::string name;
+  std::string vendor;
+  std::string driver_version;
+  std::string language_version;
+  std::string hardware_id;  // the PCI address, else the UUID, else empty
+  bool is_gpu = false;
+  bool has_doubles = false;
+  u32 compute_units = 0;
+  u32 megahertz = 0;
+  u64 memory = 0;
+  u64 largest_buffer = 0;
+  u64 cache = 0;
+  u64 local_memory = 0;
+  u64 largest_group = 0;
+  std::string declined;  // why the engine cannot use the device; empty if it can
+};
+
+// Loads the driver. Throws std::runtime_error if it cannot be loaded or queried.
+std::vector<DeviceInfo> list_devices(const std::string& driver);
+
+struct Options {
+  std::filesystem::path cache;  // compiled kernels, tuning and compiler logs; empty keeps nothing
+  bool use_doubles = true;
+  bool sieve_on_device = true;
+  int sieve_threads = 1;  // for the CPU sieve
+  std::chrono::milliseconds longest_launch{50};
+  bool rebuild = false;          // ignore compiled kernels in the cache
+  bool tune_thoroughly = false;  // search longer, and replace the kept tuning
+};
+
+// Loads the driver, and tunes the device if the cache has no tuning for it. Throws std::runtime_error.
+std::unique_ptr<Engine> open_engine(const DeviceInfo& device, const Options& options);
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,1 @@
+add_layer(search PkgConfig::gmp fmt::fmt)

@@ -1,0 +1,56 @@
+// What an engine is asked, and what it answers.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "search/classes.h"
+
+namespace mfaktd {
+
+// A window that takes in every survivor of the sieve.
+constexpr u128 kEveryResidue = power_of_two(kMaxFactorBits);
+constexpr u64 kMaxProbeLength = 1024;
+// Engines sieve at least this deep or not at all.
+constexpr u32 kMinSieveLimit = 256;
+
+struct Batch {
+  u64 id = 0;
+  Number number;
+  // A name from Engine::kernels(). Every candidate must be in that kernel's range.
+  std::string kernel;
+  // Not empty, disjoint, in any order, of any classes, and under 2^48 candidates in all.
+  std::vector<Span> spans;
+  // A survivor is reported if its residue is within this distance of 0 modulo q. At least 1, which takes
+  // in the factors of both forms (residue 1 or -1).
+  u128 window = 1;
+  // Empty, or at most kMaxProbeLength candidates inside one span, whose survivors are listed.
+  Span probe;
+  // The candidates in the whole job. Set-up that only a long job repays is chosen from this alone, so
+  // short check batches run the same code as the work.
+  double job_size = 0;
+  // Strike the multiples of the primes from 13 up to this (kMinSieveLimit or more); 0 leaves the depth to
+  // the engine. Either way it stays below the batch's smallest candidate, so no prime is ever struck.
+  u32 sieve_limit = 0;
+};
+
+struct Sample {
+  u128 k = 0;
+  u128 residue = 0;  // in [0, q)
+
+  friend auto operator<=>(const Sample&, const Sample&) = default;
+};
+
+struct Findings {
+  u64 id = 0;            // the batch's
+  bool inverse = false;  // residues are 2^-p mod q, not 2^p mod q
+  // Each survivor in the window once, in any order. A kernel that compares only the top bits may add some
+  // from outside: up to twice the window, or 2^36, whichever is more.
+  std::vector<Sample> samples;
+  std::vector<u32> probe_survivors;  // rising indexes into the probe, from the same sieve pass as the work
+  u64 covered = 0;                   // candidates swept, counted by the code that swept them
+  u64 tested = 0;                    // survivors of the sieve
+  u32 sieve_limit = 0;               // the depth used; 0 if the batch was not sieved
+};
+
+}  // namespace mfaktd

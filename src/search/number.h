@@ -1,0 +1,38 @@
+// The number being factored, and the checks that GMP makes on its candidates q = 2kp + 1.
+#pragma once
+
+#include <compare>
+#include <string>
+
+#include "search/integers.h"
+
+namespace mfaktd {
+
+enum class Form : u8 {
+  kMersenne,  // 2^p - 1
+  kWagstaff,  // (2^p + 1) / 3
+};
+
+struct Number {
+  u64 exponent = 0;
+  Form form = Form::kMersenne;
+
+  [[nodiscard]] u128 candidate(u128 k) const { return 2 * k * exponent + 1; }
+  // The largest k whose candidate is below 2^bits.
+  [[nodiscard]] u128 last_k_below(int bits) const { return (power_of_two(bits - 1) - 1) / exponent; }
+  // "M127" or "W127".
+  [[nodiscard]] std::string name() const;
+
+  friend auto operator<=>(const Number&, const Number&) = default;
+};
+
+// Baillie-PSW: no composite is known to pass, and none below 2^64 does.
+bool is_prime(u128 n);
+
+// 2^exponent mod q, for odd q. The exponent may be negative.
+u128 power_of_two_mod(i64 exponent, u128 q);
+
+// Whether q is prime, divides the number, and is not the number itself.
+bool is_prime_factor(const Number& number, u128 q);
+
+}  // namespace mfaktd

@@ -1,0 +1,44 @@
+#include "search/stage.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "search/classes.h"
+
+namespace mfaktd {
+
+std::optional<std::string> why_unsupported(const Stage& stage) {
+  const u64 p = stage.number.exponent;
+  if (bit_length(p) > kMaxExponentBits) {
+    return fmt::format("exponent {} is not below 2^{}", p, kMaxExponentBits);
+  }
+  if (p == 2 || !is_prime(p)) return fmt::format("exponent {} is not an odd prime", p);
+  if (stage.lo < 1) return fmt::format("lower bit level {} is below 1", stage.lo);
+  if (stage.hi > kMaxFactorBits) {
+    return fmt::format("upper bit level {} is above {}", stage.hi, kMaxFactorBits);
+  }
+  if (stage.lo >= stage.hi) {
+    return fmt::format("lower bit level {} is not below upper bit level {}", stage.lo, stage.hi);
+  }
+  return std::nullopt;
+}
+
+Stage first_stage(const Stage& range) {
+  constexpr u128 kMostMergedK = u128{250'000'000} * kClassModulus;
+  const u128 start = range.number.last_k_below(range.lo);
+  int hi = range.hi;
+  while (hi > range.lo + 1 && range.number.last_k_below(hi) - start > kMostMergedK) --hi;
+  return {range.number, range.lo, hi};
+}
+
+double ghz_days(const Stage& stage) {
+  double sum = 0;
+  for (int bits = stage.lo + 1; bits <= stage.hi; ++bits) {
+    const double weight = bits <= 62 ? 0.01116 : bits <= 64 ? 0.017832 : 0.016968;
+    sum += std::ldexp(weight, bits - 48);
+  }
+  return sum * 1680 / static_cast<double>(stage.number.exponent);
+}
+
+}  // namespace mfaktd

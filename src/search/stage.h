@@ -1,0 +1,32 @@
+// A bit range of one number: its limits, its split into stages, and its credit.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "search/number.h"
+
+namespace mfaktd {
+
+constexpr int kMaxExponentBits = 48;
+constexpr int kMaxFactorBits = 96;
+
+// The candidates with 2^lo < q < 2^hi.
+struct Stage {
+  Number number;
+  int lo = 0;
+  int hi = 0;
+
+  friend auto operator<=>(const Stage&, const Stage&) = default;
+};
+
+// Why the range cannot be searched, or nothing if it can. Every other function needs a range that can.
+std::optional<std::string> why_unsupported(const Stage& stage);
+
+// The part of a range that gets the first result under Stages=1, split as mfakto and mfaktc split it.
+Stage first_stage(const Stage& range);
+
+// PrimeNet's credit for the range.
+double ghz_days(const Stage& stage);
+
+}  // namespace mfaktd

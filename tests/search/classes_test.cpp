@@ -1,0 +1,91 @@
+#include "search/classes.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+namespace mfaktd {
+namespace {
+
+std::set<u128> factors_by_classes(const Stage& stage) {
+  const Classes classes(stage);
+  std::set<u128> found;
+  for (const Span& span : classes.spans({0, classes.size()})) {
+    for (u64 i = 0; i < span.count; ++i) {
+      const u128 q = stage.number.candidate(span.k(i));
+      if (is_prime_factor(stage.number, q)) found.insert(q);
+    }
+  }
+  return found;
+}
+
+TEST(Classes, HoldEveryFactorThatPlainDivisionFinds) {
+  for (const Form form : {Form::kMersenne, Form::kWagstaff}) {
+    for (const u64 p : {3, 5, 7, 11, 13, 17, 23, 29, 37, 43, 47, 53, 59}) {
+      const u64 power = u64{1} << p;
+      const u64 value = form == Form::kMersenne ? power - 1 : (power + 1) / 3;
+      std::set<u128> expected;
+      for (u64 q = 3; q < 1 << 20; q += 2) {
+        if (value % q == 0 && q != value && is_prime(q)) expected.insert(q);
+      }
+      EXPECT_EQ(factors_by_classes({{p, form}, 1, 20}), expected) << p;
+    }
+  }
+}
+
+TEST(Classes, EndExactlyAtTheBitLevels) {
+  const Number m29{29};
+  EXPECT_EQ(factors_by_classes({m29, 1, 8}), std::set<u128>({233}));
+  EXPECT_EQ(factors_by_classes({m29, 8, 11}), std::set<u128>({1103}));
+  EXPECT_EQ(factors_by_classes({m29, 11, 96}), std::set<u128>({2089}));
+  EXPECT_EQ(factors_by_classes({{4294967357}, 35, 36}), std::set<u128>({34359738857}));
+  EXPECT_TRUE(factors_by_classes({{13}, 1, 96}).empty());
+}
+
+TEST(Classes, PositionsAndSpansAgree) {
+  const Stage stage{{1009}, 95, 96};
+  const Classes classes(stage);
+  ASSERT_EQ(classes.all().size(), 960);
+  for (const Classes::Class& each : classes.all()) {
+    const Interval across{each.positions.end - 5, std::min(classes.size(), each.positions.end + 5)};
+    const std::vector<Span> spans = classes.spans(across);
+    EXPECT_EQ(classes.positions(spans.front()), (Interval{across.begin, each.positions.end}));
+    EXPECT_EQ(bit_length(stage.number.candidate(spans.front().last())), 96);
+    EXPECT_EQ(bit_length(stage.number.candidate(spans.front().k(5))), 97);
+    EXPECT_EQ(bit_length(stage.number.candidate(each.first_k)), 96);
+    EXPECT_EQ(bit_length(stage.number.candidate(each.first_k - kClassModulus)), 95);
+  }
+}
+
+TEST(Stage, SplitsAndCreditsAsThePeersDo) {
+  EXPECT_EQ(first_stage({{370003}, 58, 60}).hi, 59);
+  EXPECT_EQ(first_stage({{3321934069}, 58, 60}).hi, 60);
+  EXPECT_NEAR(ghz_days({{130000001}, 74, 75}), 29.43, 0.005);
+}
+
+TEST(Stage, NamesWhatIsUnsupported) {
+  EXPECT_FALSE(why_unsupported({{281474976710597}, 1, 96}));
+  EXPECT_EQ(why_unsupported({{2}, 1, 9}), "exponent 2 is not an odd prime");
+  EXPECT_EQ(why_unsupported({{281474976710677}, 1, 9}), "exponent 281474976710677 is not below 2^48");
+  EXPECT_EQ(why_unsupported({{3}, 1, 97}), "upper bit level 97 is above 96");
+}
+
+TEST(IntervalSet, BehavesAsASetOfPositions) {
+  std::mt19937 random(1);
+  IntervalSet set;
+  std::set<u128> model;
+  for (int round = 0; round < 2000; ++round) {
+    const u128 begin = random() % 90;
+    const Interval interval{begin, begin + random() % 10};
+    const bool adding = random() % 2 == 0;
+    adding ? set.add(interval) : set.remove(interval);
+    for (u128 i = interval.begin; i < interval.end; ++i)
+      adding ? void(model.insert(i)) : void(model.erase(i));
+    ASSERT_EQ(set.size(), model.size());
+    for (u128 i = 0; i < 100; ++i) ASSERT_EQ(set.contains({i, i + 1}), model.contains(i));
+  }
+}
+
+}  // namespace
+}  // namespace mfaktd
