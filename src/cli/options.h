@@ -1,0 +1,58 @@
+// The command line, parsed and checked.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "search/stage.h"
+
+namespace mfaktd {
+
+enum class Command : u8 {
+  kWork,  // the queue, one job (-tf) or one shard
+  kHelp,
+  kVersion,
+  kSelfTest,     // -st, -st2
+  kPerfTest,     // --perftest
+  kTune,         // --tune
+  kListDevices,  // --list-devices
+  kVerify,       // --verify FILE
+  kStatus,
+  kPause,
+  kResume,
+  kMerge,
+  kTimerTest,  // --timertest, --sleeptest
+};
+
+struct Options {
+  Command command = Command::kWork;
+  std::string directory;  // --dir; main has entered it before a command runs
+  std::string ini;        // -i; relative to the directory
+  std::string devices;    // -d as typed; empty if not given
+  std::optional<int> verbosity;
+  int threads = 0;  // 0: all that the process may use
+  Form form = Form::kMersenne;
+  bool wait = false;
+  bool json = false;
+  bool rebuild = false;
+
+  std::optional<Stage> job;  // -tf; a supported range
+  u32 shard = 0;             // --shard I/N: 1 <= shard <= shards, or both 0
+  u32 shards = 0;
+
+  bool every_kernel = false;   // -st2
+  std::string factors_file;    // --factors; made absolute, since it is named from where the user stands
+  std::string audit_file;      // --verify; the same
+  std::optional<int> repeats;  // the N of --perftest; at least 1
+};
+
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Takes main's arguments, the program's name first. Throws UsageError.
+Options parse_options(std::span<char*> arguments);
+
+}  // namespace mfaktd

@@ -1,0 +1,86 @@
+#include "os/log.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+namespace mfaktd::log {
+namespace {
+
+std::atomic<int> current_verbosity = 1;
+std::mutex mutex;  // guards the rest
+bool output_reserved = false;
+std::FILE* file = nullptr;
+std::string live_line;
+
+// A console that is gone, or a full disk under the log, must not stop the work: errors are ignored.
+void put(std::FILE* stream, std::string_view text) {
+  (void)std::fwrite(text.data(), 1, text.size(), stream);
+  (void)std::fflush(stream);
+}
+
+// A line that wrapped could not be overwritten, so it is cut to the terminal's width.
+void draw(std::string_view line) {
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+    line = line.substr(0, size.ws_col - 1U);
+  put(stdout, fmt::format("\r{}\x1b[K", line));
+}
+
+void put_above_live_line(std::FILE* stream, std::string_view text) {
+  if (!live_line.empty()) draw("");
+  put(stream, text);
+  if (!live_line.empty()) draw(live_line);
+}
+
+}  // namespace
+
+void set_verbosity(int verbosity) { current_verbosity = verbosity; }
+
+int verbosity() { return current_verbosity; }
+
+void reserve_standard_output() {
+  const std::scoped_lock lock(mutex);
+  output_reserved = true;
+}
+
+void open_file(const std::string& name) {
+  std::FILE* opened = name.empty() ? nullptr : std::fopen(name.c_str(), "ae");
+  if (opened == nullptr && !name.empty()) warning("cannot open the log {}: {}", name, std::strerror(errno));
+  const std::scoped_lock lock(mutex);
+  if (file != nullptr) (void)std::fclose(file);
+  file = opened;
+}
+
+void write(Level level, std::string_view text) {
+  const char* prefix = level == Level::kError ? "ERROR: " : level == Level::kWarning ? "WARNING: " : "";
+  const std::string line = fmt::format("{}{}\n", prefix, text);
+  const std::scoped_lock lock(mutex);
+  put_above_live_line(level < Level::kResult || output_reserved ? stderr : stdout, line);
+  if (file != nullptr) put(file, line);
+}
+
+void print(std::string_view text) {
+  const std::scoped_lock lock(mutex);
+  put_above_live_line(stdout, fmt::format("{}\n", text));
+}
+
+bool on_terminal() {
+  const char* term = std::getenv("TERM");
+  return isatty(STDOUT_FILENO) == 1 && (term == nullptr || std::string_view(term) != "dumb");
+}
+
+void set_live_line(std::string_view text) {
+  const std::scoped_lock lock(mutex);
+  if (text == live_line || output_reserved || !on_terminal()) return;
+  live_line = text;
+  draw(live_line);
+}
+
+}  // namespace mfaktd::log

@@ -1,0 +1,58 @@
+// Everything the program says: to the console and, if one is open, to the log file. Any thread may call.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace mfaktd::log {
+
+enum class Level : std::int8_t {
+  kError = -2,    // to standard error, at every verbosity
+  kWarning = -1,  // the same
+  kResult = 0,    // results, and what a command was asked to print
+  kInfo = 1,      // shown by default
+  kDetail = 2,
+  kDebug = 3,
+};
+
+void set_verbosity(int verbosity);
+int verbosity();
+
+// Leaves standard output to JSON: every message goes to standard error.
+void reserve_standard_output();
+
+// Appends to this file from now on, opening it anew. An empty name closes it. Failure is a warning.
+void open_file(const std::string& name);
+
+// Adds the line end.
+void write(Level level, std::string_view text);
+
+// Writes to standard output alone: help, JSON. Adds the line end.
+void print(std::string_view text);
+
+bool on_terminal();
+
+// Shows a line at the foot of the terminal, in place of the last such line. Empty removes it.
+void set_live_line(std::string_view text);
+
+template <Level kLevel>
+struct Writer {
+  template <class... Args>
+  void operator()(fmt::format_string<Args...> format, Args&&... args) const {
+    if (static_cast<int>(kLevel) <= verbosity())
+      write(kLevel, fmt::format(format, std::forward<Args>(args)...));
+  }
+};
+
+// log::info("{} has {} classes", name, count);
+inline constexpr Writer<Level::kError> error;
+inline constexpr Writer<Level::kWarning> warning;
+inline constexpr Writer<Level::kResult> result;
+inline constexpr Writer<Level::kInfo> info;
+inline constexpr Writer<Level::kDetail> detail;
+inline constexpr Writer<Level::kDebug> debug;
+
+}  // namespace mfaktd::log
