@@ -1,0 +1,15 @@
+// The command line and the settings, as the crew takes them.
+#pragma once
+
+#include "cli/commands.h"
+#include "daemon/crew/crew.h"
+
+namespace mfaktd {
+
+// Throws UsageError if -d has no known form.
+CrewOptions crew_options(const Options& options, const Settings& settings);
+
+// Logs the failure's message as an error.
+ExitCode report(const CrewFailure& failure);
+
+}  // namespace mfaktd

@@ -1,0 +1,30 @@
+// The audit record that each finished stage leaves: one JSON file, which --verify rechecks.
+#pragma once
+
+#include <filesystem>
+
+#include "search/progress.h"
+
+namespace mfaktd {
+
+class AuditFolder {
+ public:
+  static constexpr std::size_t kKept = 1000;
+
+  explicit AuditFolder(std::filesystem::path folder = "audit") : folder_(std::move(folder)) {}
+
+  // Writes <folder>/M<p>_<lo>-<hi>.json, and now and then removes all but the newest kKept records.
+  // A record is evidence, not a result: it is not synced, and failure is a warning.
+  void save(const Progress& progress);
+
+ private:
+  void prune() const;
+
+  std::filesystem::path folder_;
+  std::size_t saved_ = 0;
+};
+
+// Throws std::runtime_error, naming the file and the cause.
+Progress read_audit_file(const std::filesystem::path& file);
+
+}  // namespace mfaktd
