@@ -97,6 +97,7 @@ class Parser {
         toggle("rebuild", options_.rebuild),
         text("d", options_.devices),
         text("dir", options_.directory),
+        text("workloads", options_.workloads),
         text("i", options_.ini),
         text("inifile", options_.ini),
         {"st2", no_argument, [this] { take_full_test(); }},
@@ -189,6 +190,9 @@ class Parser {
     }
     if (!options_.factors_file.empty() && command != Command::kSelfTest) {
       throw UsageError("--factors goes with -st or -st2");
+    }
+    if (!options_.workloads.empty() && command != Command::kPerfTest) {
+      throw UsageError("--workloads goes with --perftest");
     }
     if (options_.json && command != Command::kPerfTest && command != Command::kStatus &&
         command != Command::kListDevices) {

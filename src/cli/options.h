@@ -45,6 +45,7 @@ struct Options {
   bool every_kernel = false;   // -st2
   std::string factors_file;    // --factors; made absolute, since it is named from where the user stands
   std::string audit_file;      // --verify; the same
+  std::string workloads;       // --workloads A,B: only these rows of --perftest
   std::optional<int> repeats;  // the N of --perftest; at least 1
 };
 

@@ -71,6 +71,11 @@ void print(std::string_view text) {
   put_above_live_line(stdout, fmt::format("{}\n", text));
 }
 
+void record(std::string_view text) {
+  const std::scoped_lock lock(mutex);
+  if (file != nullptr) put(file, fmt::format("{}\n", text));
+}
+
 bool on_terminal() {
   const char* term = std::getenv("TERM");
   return isatty(STDOUT_FILENO) == 1 && (term == nullptr || std::string_view(term) != "dumb");

@@ -33,6 +33,9 @@ void write(Level level, std::string_view text);
 // Writes to standard output alone: help, JSON. Adds the line end.
 void print(std::string_view text);
 
+// Writes to the log file alone. Adds the line end.
+void record(std::string_view text);
+
 bool on_terminal();
 
 // Shows a line at the foot of the terminal, in place of the last such line. Empty removes it.

@@ -1,0 +1,48 @@
+#include "cli/commands.h"
+#include "os/log.h"
+
+namespace mfaktd {
+
+ExitCode help_command() {
+  log::print(R"(Usage: mfaktd [OPTION]...
+Looks for factors of Mersenne numbers. Works through worktodo.txt, and exits when it is done.
+
+Work
+  --wait                 stay when the queue is empty, and start new work as it comes
+  -tf P LO HI            instead of the queue, search 2^P - 1 from 2^LO to 2^HI
+  --shard I/N            with -tf: do part I of N, for --merge to join
+  --merge                write the result of each job whose parts are all here; with -tf, of that job
+  --wagstaff             factor (2^P + 1)/3
+  --dir DIR              the working folder
+  -i, --inifile FILE     the settings (default mfakto.ini, else mfaktc.ini, else none)
+  -v N                   verbosity, 0 to 3
+
+Devices (default: the best GPU that passes the self-test, else the CPU)
+  -d c | g | all         the CPU; the first GPU; every GPU
+  -d N | XY | ID         GPU N; OpenCL platform X, device Y; an id from --list-devices
+  -d A,B                 several devices, which share each job
+  --threads N            CPU threads (default: all that are allowed)
+  -r, --rebuild          compile the kernels anew
+  --list-devices         each device, with its ids and state; -v 2 adds what a bug report needs
+
+The mfaktd that is running in this folder
+  --status               its job, rate, devices and time left
+  --pause, --resume      free its devices; go on
+
+Checks
+  -st, -st2              self-test: the kernels that work would use; every kernel
+  -st --factors FILE     find each "exponent,factor" of FILE
+  --verify FILE          recheck a stage's audit record, without a GPU
+  --perftest [N]         benchmark; --workloads A,B runs only those rows
+  --tune                 tune the device at length, and keep the result
+  --timertest            how fine the clock is, and how exact a sleep
+
+  --json                 JSON from --status, --list-devices or --perftest
+  -h, --help, --version
+
+Exit status: 0 done or stopped, 1 usage or settings, 2 no usable device, 3 out of memory,
+4 self-test failed, 5 run-time error.)");
+  return ExitCode::kDone;
+}
+
+}  // namespace mfaktd
