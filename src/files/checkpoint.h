@@ -1,0 +1,34 @@
+// One checkpoint file: ours, or any of the five forms that mfakto and mfaktc have written.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "files/refusal.h"
+#include "os/file.h"
+#include "search/progress.h"
+
+namespace mfaktd {
+
+// Begins with a line that mfakto and AutoPrimeNet read, if the first class is done.
+std::string format_checkpoint(const Progress& progress);
+
+// Rechecks every factor. Throws Refusal, with the cause, unless all of the text can be trusted.
+Progress parse_checkpoint(std::string_view text);
+
+// Keeps the previous file as `path` + ".bu". Throws FileError.
+void write_checkpoint(const Path& path, const Progress& progress);
+
+// The file, else its backup, else nothing. A damaged file is logged and renamed to end in ".bad". The
+// caller checks that the stage is the one it wants. Throws FileError.
+std::optional<Progress> read_checkpoint(const Path& path);
+
+// The file alone, changing nothing; nothing if there is no such file. Throws FileError, or Refusal with
+// the file's name and what is wrong with it.
+std::optional<Progress> inspect_checkpoint(const Path& path);
+
+// Removes the file and its backup.
+void remove_checkpoint(const Path& path);
+
+}  // namespace mfaktd

@@ -1,0 +1,77 @@
+// The settings of mfakto.ini or mfaktc.ini. Each field is named after its key.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "os/file.h"
+#include "search/number.h"
+
+namespace mfaktd {
+
+enum class StopAfterFactor : u8 {
+  kNever,
+  kAfterStage,  // finish the stage, drop the rest of the line
+  kAfterClass,  // finish the factor's class, drop the line
+};
+
+struct Settings {
+  Path ini;                     // the file these were read from; empty if there was none
+  Form form = Form::kMersenne;  // from the command line; it has already changed the file names below
+
+  Path work_file = "worktodo.txt";
+  Path results_file = "results.txt";
+  Path json_results_file = "results.json.txt";
+  Path log_file = "mfakto.log";
+  std::string user;  // V5UserID
+  std::string computer;
+
+  bool stages = true;
+  StopAfterFactor stop_after_factor = StopAfterFactor::kAfterStage;
+  bool wait_for_work = false;
+  // How long the add file waits while there is other work. 0: it is never merged.
+  std::chrono::seconds work_file_add_delay{1};
+
+  int checkpoints = 1;  // 0: none; 1: every checkpoint_delay; n > 1: every n classes
+  std::chrono::seconds checkpoint_delay{30};
+
+  bool legacy_results_txt = true;
+  bool time_stamp_in_results = false;
+  bool timestamp_on_same_line = false;
+  std::chrono::seconds results_file_timestamp_interval{1};
+
+  bool logging = false;
+  int verbosity = 1;
+  bool overwrite_progress = true;  // PrintMode
+  std::string progress_header;     // empty: the program's own
+  std::string progress_format;
+
+  std::string device;    // as for -d; empty: the best
+  int threads = 0;       // as for --threads; 0: all
+  int duty_cycle = 100;  // percent of the time, from 1
+  bool sieve_on_gpu = true;
+  bool use_doubles = true;
+  std::chrono::milliseconds longest_launch{50};
+
+  // Then `-d N` counts as mfaktc counts.
+  [[nodiscard]] bool from_mfaktc() const { return ini.filename() == "mfaktc.ini"; }
+
+  friend bool operator==(const Settings&, const Settings&) = default;
+};
+
+struct LoadedSettings {
+  Settings settings;
+  // For the caller to show once the log is open: "mfakto.ini line 3: unknown key Stagse; ignored".
+  std::vector<std::string> warnings;
+};
+
+// Reads `ini` or, if that is empty, mfakto.ini, else mfaktc.ini, else nothing. Throws Refusal if a file
+// that was named is missing, or if the file cannot be read.
+LoadedSettings load_settings(const Path& ini, Form form = Form::kMersenne);
+
+// The same from text. Throws Refusal if it is UTF-16 or past a limit.
+LoadedSettings parse_settings(std::string_view text, const Path& ini, Form form = Form::kMersenne);
+
+}  // namespace mfaktd

@@ -1,0 +1,1 @@
+add_layer(os fmt::fmt Threads::Threads)

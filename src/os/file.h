@@ -1,0 +1,72 @@
+// Whole-file reads, and writes that are checked and on disk when they return.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace mfaktd {
+
+using Path = std::filesystem::path;
+
+// What every function here throws: "cannot write results.txt: No space left on device".
+class FileError : public std::runtime_error {
+ public:
+  // The cause is errno.
+  FileError(std::string_view action, const Path& path);
+  FileError(std::string_view action, const Path& path, std::string_view cause);
+};
+
+// Enough to tell that a file was changed or replaced.
+struct FileStamp {
+  std::uint64_t inode = 0;
+  std::uint64_t size = 0;
+  std::chrono::system_clock::time_point modified;
+
+  [[nodiscard]] auto age() const { return std::chrono::system_clock::now() - modified; }
+
+  friend bool operator==(const FileStamp&, const FileStamp&) = default;
+};
+
+// Nothing if there is no such file.
+std::optional<FileStamp> stamp_of(const Path& path);
+
+// At most `limit` bytes from `offset` on; nothing if there is no such file.
+std::optional<std::string> read_file(const Path& path, std::uint64_t limit, std::uint64_t offset = 0);
+
+// Whether some process has the file open for writing. False where the system cannot tell.
+bool is_open_for_writing(const Path& path);
+
+// New contents, on disk under a name of their own (`path` + ".write") until they take the file's place.
+// The file keeps its permissions, and a symbolic link is followed.
+class Replacement {
+ public:
+  Replacement(const Path& path, std::string_view contents);
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement();
+
+  // After any crash, the file has either its old or its new contents.
+  void commit();
+
+ private:
+  Path target_;
+  Path draft_;  // empty once committed
+};
+
+inline void replace_file(const Path& path, std::string_view contents) {
+  Replacement(path, contents).commit();
+}
+
+// Creates the file if need be. A failure takes back what was written; a crash may leave a part of it.
+void append_file(const Path& path, std::string_view text);
+
+// These return false if there is no such file.
+bool rename_file(const Path& from, const Path& to);
+bool remove_file(const Path& path);
+
+}  // namespace mfaktd

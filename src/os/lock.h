@@ -1,0 +1,47 @@
+// Lock files. None of these calls waits. The kernel holds each lock, so it dies with its process, and
+// its file is removed on release.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "os/descriptor.h"
+#include "os/file.h"
+
+namespace mfaktd {
+
+class FileLock {
+ public:
+  struct Holder {
+    int pid = 0;  // 0 if the file does not say
+    std::string host;
+
+    // "process 12 on oak"
+    [[nodiscard]] std::string name() const;
+  };
+
+  // A lock among our own instances. Nothing if a live process holds it. Throws FileError.
+  static std::optional<FileLock> claim(const Path& path);
+  // A lock shared with programs for which the file's existence is the lock. A file of theirs is respected
+  // until it is `stale_after` old. Throws FileError.
+  static std::optional<FileLock> create(const Path& path, std::chrono::seconds stale_after);
+  // The live process of ours that holds the lock, if any.
+  static std::optional<Holder> holder(const Path& path);
+
+  FileLock(FileLock&&) noexcept = default;
+  FileLock& operator=(FileLock&& other) noexcept;
+  ~FileLock();
+
+  // Whether create() took the lock from another program.
+  [[nodiscard]] bool was_broken() const { return was_broken_; }
+
+ private:
+  FileLock(Path path, Descriptor file) : path_(std::move(path)), file_(std::move(file)) {}
+  static std::optional<FileLock> seize(const Path& path, Descriptor file);
+
+  Path path_;
+  Descriptor file_;
+  bool was_broken_ = false;
+};
+
+}  // namespace mfaktd
