@@ -1,0 +1,1 @@
+add_layer(cpu_engine search os PkgConfig::primesieve Threads::Threads)

@@ -1,0 +1,169 @@
+// The engine's threads. Each takes the next piece of the oldest batch that has any left, so they move on to
+// the next batch while the last pieces of this one finish.
+#include "engine/cpu/cpu.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <stdexcept>
+#include <thread>
+
+#include "engine/cpu/searcher.h"
+#include "os/processors.h"
+
+namespace mfaktd::cpu {
+namespace {
+
+u32 fitted_sieve_limit(const Batch& batch) {
+  return static_cast<u32>(std::clamp(batch.job_size / 960 / 4, double{kMinSieveLimit}, 0x1p20));
+}
+
+class CpuEngine final : public Engine {
+ public:
+  explicit CpuEngine(const Options& options) {
+    const int count = options.threads > 0 ? options.threads : os::usable_processors();
+    for (int i = 0; i < count; ++i) {
+      threads_.emplace_back([this, low_priority = options.low_priority](const std::stop_token& stop) {
+        if (low_priority) os::lower_thread_priority();
+        work(stop);
+      });
+    }
+  }
+
+  ~CpuEngine() override {
+    for (std::jthread& thread : threads_) thread.request_stop();
+  }
+
+  [[nodiscard]] std::vector<KernelInfo> kernels() const override {
+    std::vector<KernelInfo> infos;
+    infos.reserve(kernels_.size());
+    for (const Kernel& kernel : kernels_) infos.push_back(kernel.info);
+    return infos;
+  }
+
+  void submit(Batch batch) override {
+    Job job{.task = prepare(std::move(batch))};
+    for (const Span& span : job.task.batch.spans) job.unfinished += span.count;
+    // Several pieces a thread even out the finish, but each must repay the sieve's start.
+    job.piece_length = std::max<u64>(job.unfinished / (4 * threads_.size()),
+                                     u64{8} * std::max(job.task.sieve_limit, u32{1} << 13));
+    job.findings = {
+        .id = job.task.batch.id, .inverse = job.task.kernel.inverse, .sieve_limit = job.task.sieve_limit};
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back(std::move(job));
+    submitted_.notify_all();
+  }
+
+  std::optional<Findings> collect(std::chrono::milliseconds patience) override {
+    std::unique_lock lock(mutex_);
+    const auto ready = [&] { return failure_ || (!jobs_.empty() && jobs_.front().unfinished == 0); };
+    if (!finished_.wait_for(lock, patience, ready)) return std::nullopt;
+    if (failure_) std::rethrow_exception(failure_);
+    Findings findings = std::move(jobs_.front().findings);
+    jobs_.pop_front();
+    std::sort(findings.probe_survivors.begin(), findings.probe_survivors.end());
+    return findings;
+  }
+
+  std::vector<PartRate> measure_parts(const Batch& batch) override {
+    return cpu::measure_parts(prepare(batch));
+  }
+
+ private:
+  struct Job {
+    Task task;
+    u64 piece_length = 0;
+    size_t next_span = 0;
+    u64 taken = 0;       // candidates of the next span that threads have taken
+    u64 unfinished = 0;  // candidates of all the spans
+    Findings findings;
+
+    [[nodiscard]] bool has_pieces() const { return next_span < task.batch.spans.size(); }
+
+    Span take_piece() {
+      const Span& span = task.batch.spans[next_span];
+      const u64 left = span.count - taken;
+      const Span piece{span.k(taken), left / divide_up(left, piece_length)};
+      taken += piece.count;
+      if (taken == span.count) {
+        ++next_span;
+        taken = 0;
+      }
+      return piece;
+    }
+
+    void finish_piece(const Span& piece, const Findings& found) {
+      findings.samples.insert(findings.samples.end(), found.samples.begin(), found.samples.end());
+      findings.probe_survivors.insert(findings.probe_survivors.end(), found.probe_survivors.begin(),
+                                      found.probe_survivors.end());
+      findings.covered += found.covered;
+      findings.tested += found.tested;
+      unfinished -= piece.count;
+    }
+  };
+
+  Task prepare(Batch batch) {
+    const auto kernel = std::find_if(kernels_.begin(), kernels_.end(),
+                                     [&](const Kernel& each) { return each.info.name == batch.kernel; });
+    if (kernel == kernels_.end()) {
+      throw std::invalid_argument(fmt::format("this processor has no kernel named {}", batch.kernel));
+    }
+    if (batch.spans.empty()) throw std::invalid_argument("a batch has no spans");
+    for (const Span& span : batch.spans) {
+      if (span.count == 0 || span.first <= batch.number.last_k_below(kernel->info.min_bits) ||
+          span.last() > batch.number.last_k_below(kernel->info.max_bits)) {
+        throw std::invalid_argument(fmt::format("a span is empty or outside the range of {}", batch.kernel));
+      }
+    }
+    const u32 limit =
+        safe_sieve_limit(batch, batch.sieve_limit != 0 ? batch.sieve_limit : fitted_sieve_limit(batch));
+    if (!primes_ || primes_->exponent() != batch.number.exponent || primes_->limit() < limit) {
+      primes_ = std::make_shared<SievingPrimes>(batch.number.exponent, limit);
+    }
+    return {std::move(batch), *kernel, primes_, limit};
+  }
+
+  void work(const std::stop_token& stop) {
+    try {
+      Searcher searcher;
+      std::unique_lock lock(mutex_);
+      auto job = jobs_.end();
+      const auto find_job = [&] {
+        job = std::find_if(jobs_.begin(), jobs_.end(), [](const Job& each) { return each.has_pieces(); });
+        return job != jobs_.end();
+      };
+      while (submitted_.wait(lock, stop, find_job) && !stop.stop_requested()) {
+        const Span piece = job->take_piece();
+        lock.unlock();
+        Findings found;
+        searcher.search(job->task, piece, found, stop);
+        lock.lock();
+        job->finish_piece(piece, found);
+        if (job->unfinished == 0) finished_.notify_one();
+      }
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      failure_ = std::current_exception();
+      finished_.notify_one();
+    }
+  }
+
+  const std::vector<Kernel> kernels_ = supported_kernels();
+  std::shared_ptr<const SievingPrimes> primes_;  // of the latest batch
+
+  std::mutex mutex_;  // guards the jobs, except their tasks, which never change, and the failure
+  std::condition_variable_any submitted_;
+  std::condition_variable finished_;
+  std::list<Job> jobs_;
+  std::exception_ptr failure_;
+  std::vector<std::jthread> threads_;  // last, so that they end first
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open_engine(const Options& options) { return std::make_unique<CpuEngine>(options); }
+
+}  // namespace mfaktd::cpu

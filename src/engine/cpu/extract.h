@@ -1,0 +1,14 @@
+// From a bitmap of survivors to a list of them.
+#pragma once
+
+#include <span>
+
+#include "search/integers.h"
+
+namespace mfaktd::cpu {
+
+// Lists first + i for each set bit i, in rising order, and returns how many. It may overwrite all of the
+// first 64 * words.size() elements of `indexes`, and throws std::length_error if there are fewer.
+size_t extract_survivors(std::span<const u64> words, u32 first, std::span<u32> indexes);
+
+}  // namespace mfaktd::cpu

@@ -1,0 +1,1 @@
+add_suite(cpu cpu_engine)
