@@ -11,6 +11,7 @@ namespace mfaktd {
 namespace {
 
 constexpr std::string_view kSignature = "mfaktd ";
+constexpr std::uint64_t kMaxLockSize = 65536;
 constexpr int kOpenFlags = O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW;
 
 // A lock of the open file: unlike flock() it can be tested without being taken, and unlike a classic
@@ -53,12 +54,17 @@ std::optional<FileLock> FileLock::seize(const Path& path, Descriptor file) {
     throw FileError("lock", path);
   }
   if (!is_named(file, path)) return std::nullopt;  // its last holder removed it after we opened it
+  FileLock lock(path, std::move(file));
+  lock.set_note("");
+  return lock;
+}
+
+void FileLock::set_note(std::string_view note) {
   utsname system{};
   ::uname(&system);
-  const std::string owner = fmt::format("{}{} {}\n", kSignature, ::getpid(), system.nodename);
-  // Only messages need the name, so a full disk must not stop the locking.
-  std::ignore = ::pwrite(file.get(), owner.data(), owner.size(), 0);
-  return FileLock(path, std::move(file));
+  const std::string text = fmt::format("{}{} {}\n{}\n", kSignature, ::getpid(), system.nodename, note);
+  // Only messages need these, so a full disk must not stop the locking.
+  std::ignore = ::pwrite(file_.get(), text.data(), text.size(), 0);
 }
 
 std::optional<FileLock> FileLock::claim(const Path& path) {
@@ -98,7 +104,9 @@ std::optional<FileLock::Holder> FileLock::holder(const Path& path) {
   if (!file || ::fcntl(file.get(), F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
   Holder holder;
   std::string signature;
-  std::istringstream(read_file(path, 256).value_or("")) >> signature >> holder.pid >> holder.host;
+  std::istringstream text(read_file(path, kMaxLockSize).value_or(""));
+  text >> signature >> holder.pid >> holder.host;
+  std::getline(text.ignore(), holder.note);
   return holder;
 }
 

@@ -15,6 +15,7 @@ class FileLock {
   struct Holder {
     int pid = 0;  // 0 if the file does not say
     std::string host;
+    std::string note;  // a reader may catch it half rewritten
 
     // "process 12 on oak"
     [[nodiscard]] std::string name() const;
@@ -31,6 +32,9 @@ class FileLock {
   FileLock(FileLock&&) noexcept = default;
   FileLock& operator=(FileLock&& other) noexcept;
   ~FileLock();
+
+  // Leaves one line of text for holder() to find. Not synced, and a failure is ignored.
+  void set_note(std::string_view note);
 
   // Whether create() took the lock from another program.
   [[nodiscard]] bool was_broken() const { return was_broken_; }

@@ -18,6 +18,8 @@ struct CrewOptions {
   // How long a driver may take to list its devices, or to answer when work is overdue. Opening a device
   // and compiling get ten times as long.
   std::chrono::seconds driver_timeout{30};
+
+  friend bool operator==(const CrewOptions&, const CrewOptions&) = default;
 };
 
 }  // namespace mfaktd
