@@ -35,6 +35,7 @@ Checks
   --verify FILE          recheck a stage's audit record, without a GPU
   --perftest [N]         benchmark; --workloads A,B runs only those rows
   --tune                 tune the device at length, and keep the result
+  --check                read the options and the settings, say what is wrong with them, and exit
   --timertest            how fine the clock is, and how exact a sleep
 
   --json                 JSON from --status, --list-devices or --perftest

@@ -7,10 +7,11 @@
 #include <functional>
 #include <vector>
 
+#include "daemon/service/shard.h"
+
 namespace mfaktd {
 namespace {
 
-constexpr u32 kMaxShards = 10000;
 constexpr u32 kMaxThreads = 4096;
 constexpr u32 kMaxRepeats = 1000;
 
@@ -88,6 +89,7 @@ class Parser {
         command("status", Command::kStatus),
         command("pause", Command::kPause),
         command("resume", Command::kResume),
+        command("check", Command::kCheck),
         command("merge", Command::kMerge),
         command("timertest", Command::kTimerTest),
         command("sleeptest", Command::kTimerTest),
@@ -178,14 +180,15 @@ class Parser {
   void check_combination() {
     const Command command = options_.command;
     if (command == Command::kHelp) return;
+    const bool describes_work = command == Command::kWork || command == Command::kCheck;
     if (options_.job) {
-      if (command != Command::kWork && command != Command::kMerge) {
+      if (!describes_work && command != Command::kMerge) {
         throw UsageError(fmt::format("-tf cannot be combined with {}", command_flag_));
       }
       options_.job->number.form = options_.form;
       if (const auto why = why_unsupported(*options_.job)) throw UsageError("-tf: " + *why);
     }
-    if (options_.shards != 0 && (!options_.job || command != Command::kWork)) {
+    if (options_.shards != 0 && (!options_.job || !describes_work)) {
       throw UsageError("--shard goes with -tf P LO HI, and with no other command");
     }
     if (!options_.factors_file.empty() && command != Command::kSelfTest) {

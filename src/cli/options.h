@@ -23,6 +23,7 @@ enum class Command : u8 {
   kPause,
   kResume,
   kMerge,
+  kCheck,
   kTimerTest,  // --timertest, --sleeptest
 };
 

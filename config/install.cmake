@@ -1,0 +1,24 @@
+# What `make install` and the packages hold. Paths are relative to the prefix, so the tree can be moved.
+set(config ${CMAKE_CURRENT_LIST_DIR})
+
+# The tarball keeps its copies of libraries there.
+set_target_properties(mfaktd PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/mfaktd")
+install(TARGETS mfaktd DESTINATION bin)
+install(PROGRAMS ${config}/mfaktd-sbatch DESTINATION bin)
+install(FILES ${config}/mfaktd.1 ${config}/mfaktd-sbatch.1 DESTINATION share/man/man1)
+install(FILES ${config}/completion.bash DESTINATION share/bash-completion/completions RENAME mfaktd)
+install(FILES ${config}/systemd/mfaktd.sysusers DESTINATION lib/sysusers.d RENAME mfaktd.conf)
+install(FILES ${PROJECT_SOURCE_DIR}/mfakto.ini.example ${config}/worktodo.example.txt DESTINATION share/mfaktd)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/mfaktd)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/mfaktd)
+
+# The units in config/ look for the program on the PATH; installed ones name it.
+install(CODE "set(units \"${config}/systemd\")")
+install(CODE [[
+  foreach(kind system user)
+    file(READ "${units}/${kind}/mfaktd.service" unit)
+    string(REPLACE "/usr/bin/env mfaktd" "\"${CMAKE_INSTALL_PREFIX}/bin/mfaktd\"" unit "${unit}")
+    file(CONFIGURE OUTPUT "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/systemd/${kind}/mfaktd.service"
+         CONTENT "@unit@" @ONLY)
+  endforeach()
+]])

@@ -1,0 +1,83 @@
+#include <filesystem>
+
+#include "cli/commands.h"
+#include "cli/configure.h"
+#include "files/refusal.h"
+#include "os/log.h"
+#include "os/signals.h"
+
+namespace mfaktd {
+namespace {
+
+void enter(const std::string& directory) {
+  std::error_code error;
+  std::filesystem::current_path(directory, error);
+  if (error) throw UsageError(fmt::format("cannot enter the folder {}: {}", directory, error.message()));
+}
+
+ExitCode run(const Options& options) {
+  if (options.json) log::reserve_standard_output();
+  const auto in_folder = [&](ExitCode (*command)(const Options&, const Settings&)) {
+    if (!options.directory.empty()) enter(options.directory);
+    return command(options, configure(options));
+  };
+  switch (options.command) {
+    case Command::kHelp:
+      return help_command();
+    case Command::kVersion:
+      log::print("mfaktd " MFAKTD_VERSION);
+      return ExitCode::kDone;
+    case Command::kTimerTest:
+      return timer_test_command();
+    case Command::kWork:
+      return in_folder(work_command);
+    case Command::kCheck:
+      return in_folder(check_command);
+    case Command::kMerge:
+      return in_folder(merge_command);
+    case Command::kStatus:
+      return in_folder(status_command);
+    case Command::kPause:
+    case Command::kResume:
+      return in_folder(pause_command);
+    case Command::kSelfTest:
+      return in_folder(self_test_command);
+    case Command::kPerfTest:
+      return in_folder(perftest_command);
+    case Command::kTune:
+      return in_folder(tune_command);
+    case Command::kListDevices:
+      return in_folder(list_devices_command);
+    case Command::kVerify:
+      return in_folder(verify_command);
+  }
+  return ExitCode::kUsage;
+}
+
+ExitCode run_and_report(std::span<char*> arguments) {
+  try {
+    handle_signals();
+    return run(parse_options(arguments));
+  } catch (const UsageError& error) {
+    log::error("{} (see mfaktd -h)", error.what());
+    return ExitCode::kUsage;
+  } catch (const Refusal& error) {
+    log::error("{}", error.what());
+    return ExitCode::kUsage;
+  } catch (const std::bad_alloc&) {
+    log::error("out of memory");
+    return ExitCode::kMemory;
+  } catch (const std::exception& error) {
+    log::error("{}", error.what());
+    return ExitCode::kRuntime;
+  }
+}
+
+}  // namespace
+}  // namespace mfaktd
+
+int main(int argc, char** argv) {
+  const std::span<char*> arguments(argv, argc);
+  if (argc > 1 && arguments[1] == mfaktd::kWorkerFlag) return mfaktd::worker_command(arguments.subspan(2));
+  return static_cast<int>(mfaktd::run_and_report(arguments));
+}
