@@ -1,0 +1,50 @@
+# A thin front to CMake.
+#
+#   make            build/mfaktd
+#   make run        work through a copy of config/worktodo.example.txt in build/example
+#   make test       build and run the tests
+#   make install    into $(DESTDIR)$(PREFIX)
+#   make package    a .deb and a tarball in build/packages
+#   make clean
+#
+# On Debian and Ubuntu each first installs the packages that it lacks; INSTALL_PACKAGES=0 stops that.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+INSTALL_PACKAGES ?= 1
+
+need = $(if $(filter 0,$(INSTALL_PACKAGES)),@true,@scripts/install-packages $(1))
+configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(1) $(CMAKE_FLAGS)
+
+.PHONY: all run test install package clean
+.NOTPARALLEL:
+
+all:
+	$(call need,build)
+	@$(call configure,$(if $(wildcard $(BUILD)/CMakeCache.txt),,-DMFAKTD_TESTS=OFF))
+	@cmake --build "$(BUILD)" --parallel $(JOBS) --target mfaktd
+
+run: all
+	@rm -rf "$(BUILD)/example"
+	@mkdir "$(BUILD)/example"
+	cp config/worktodo.example.txt "$(BUILD)/example/worktodo.txt"
+	"$(BUILD)/mfaktd" --dir "$(BUILD)/example"
+	cat "$(BUILD)/example/results.txt"
+
+test:
+	$(call need,build test)
+	@$(call configure,-DMFAKTD_TESTS=ON)
+	@cmake --build "$(BUILD)" --parallel $(JOBS)
+	ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)" --strip
+
+package: all
+	$(call need,package)
+	scripts/package "$(BUILD)"
+
+clean:
+	rm -rf "$(BUILD)"

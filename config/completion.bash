@@ -1,0 +1,26 @@
+# Bash completion for mfaktd.
+# shellcheck shell=bash
+
+_mfaktd() {
+  local current=$2 previous=$3
+  local flags='--wait -tf --shard --merge --wagstaff --dir -i --inifile -v -d --threads -r --rebuild
+    --list-devices --status --pause --resume -st -st2 --factors --verify --perftest --workloads --tune
+    --check --timertest --json -h --help --version'
+  COMPREPLY=()
+  case $previous in
+    --dir)
+      compopt -o filenames 2>/dev/null
+      mapfile -t COMPREPLY < <(compgen -d -- "$current")
+      ;;
+    -i | --inifile | --factors | --verify)
+      compopt -o filenames 2>/dev/null
+      mapfile -t COMPREPLY < <(compgen -f -- "$current")
+      ;;
+    -d) mapfile -t COMPREPLY < <(compgen -W 'c g all' -- "$current") ;;
+    -v) mapfile -t COMPREPLY < <(compgen -W '0 1 2 3' -- "$current") ;;
+    -tf | --shard | --threads | --workloads) ;;
+    *) mapfile -t COMPREPLY < <(compgen -W "$flags" -- "$current") ;;
+  esac
+}
+
+complete -F _mfaktd mfaktd
