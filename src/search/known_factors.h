@@ -9,12 +9,14 @@ namespace mfaktd {
 
 struct KnownFactor {
   Number number;
-  u128 factor = 0;  // a proper prime factor
+  // A proper factor. It is prime, or at a few of the widest lengths the product of two primes above 2^31,
+  // which passes every sieve and gives the same residue as a prime factor.
+  u128 factor = 0;
 
   [[nodiscard]] u128 k() const { return factor / 2 / number.exponent; }
 };
 
-// By rising factor, with at least one of each bit length that can occur, up to kMaxFactorBits.
+// By rising factor, with one of each bit length that can occur, up to kMaxFactorBits.
 std::vector<KnownFactor> known_factors(Form form);
 
 }  // namespace mfaktd
