@@ -1,1 +1,1 @@
-add_suite(cpu cpu_engine)
+add_suite(cpu cpu_engine engine_conformance)

@@ -1,0 +1,153 @@
+#include "conformance/reference.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <primesieve.hpp>
+#include <stdexcept>
+
+#include "search/gmp.h"
+
+namespace mfaktd::conformance {
+namespace {
+
+u128 smallest_candidate(const Batch& batch) {
+  return batch.number.candidate(std::min_element(batch.spans.begin(), batch.spans.end())->first);
+}
+
+std::string depth_breach(const Batch& batch, u32 used) {
+  const u128 smallest = smallest_candidate(batch);
+  const bool allowed = used < smallest && (used == 0 || used >= kMinSieveLimit);
+  const bool obeyed = batch.sieve_limit == 0 || batch.sieve_limit >= smallest || used == batch.sieve_limit;
+  if (allowed && obeyed) return "";
+  return fmt::format("sieved to {} when asked for {}; the smallest q is {}", used, batch.sieve_limit,
+                     smallest);
+}
+
+std::string probe_breach(const Batch& batch, const Findings& findings) {
+  const std::vector<bool> survives = reference_survivors(batch.number, batch.probe, findings.sieve_limit);
+  std::vector<u32> expected;
+  for (u32 i = 0; i < survives.size(); ++i) {
+    if (survives[i]) expected.push_back(i);
+  }
+  return expected == findings.probe_survivors ? "" : "the probe's survivors are wrong";
+}
+
+// `sample` is null if the engine did not report the survivor.
+std::string sample_breach(const Batch& batch, bool inverse, u128 k, const u128* sample) {
+  const u128 q = batch.number.candidate(k);
+  const auto p = static_cast<i64>(batch.number.exponent);
+  const u128 residue = power_of_two_mod(inverse ? -p : p, q);
+  const u128 distance = std::min(residue, q - residue);
+  if (sample == nullptr) return distance > batch.window ? "" : fmt::format("q = {} was missed", q);
+  if (*sample != residue) return fmt::format("q = {} has the residue {}, not {}", q, residue, *sample);
+  if (distance > std::max(2 * batch.window, power_of_two(36))) {
+    return fmt::format("q = {} is far outside the window", q);
+  }
+  return "";
+}
+
+std::string survivors_breach(const Batch& batch, const Findings& findings, bool residues) {
+  std::map<u128, u128> samples;
+  for (const Sample& sample : findings.samples) {
+    if (!samples.emplace(sample.k, sample.residue).second) return fmt::format("k = {} came twice", sample.k);
+  }
+  u64 covered = 0;
+  u64 tested = 0;
+  for (const Span& span : batch.spans) {
+    covered += span.count;
+    const std::vector<bool> survives = reference_survivors(batch.number, span, findings.sieve_limit);
+    for (u64 i = 0; i < span.count; ++i) {
+      if (!survives[i]) continue;
+      ++tested;
+      const auto sample = samples.extract(span.k(i));
+      if (!sample && !residues) continue;
+      std::string breach =
+          sample_breach(batch, findings.inverse, span.k(i), sample ? &sample.mapped() : nullptr);
+      if (!breach.empty()) return breach;
+    }
+  }
+  if (!samples.empty()) return fmt::format("k = {} is no survivor of the batch", samples.begin()->first);
+  if (findings.covered != covered) return fmt::format("covered {} of {}", findings.covered, covered);
+  if (findings.tested != tested) return fmt::format("tested {} of {} survivors", findings.tested, tested);
+  return "";
+}
+
+}  // namespace
+
+std::vector<bool> reference_survivors(const Number& number, const Span& span, u32 limit) {
+  std::vector<bool> survives(span.count, true);
+  if (span.count == 0 || limit < 13) return survives;
+  const mpz_class step = to_mpz(u128{2} * number.exponent * kClassModulus);
+  mpz_class inverse;
+  std::vector<u64> primes;
+  primesieve::generate_primes(13, limit, &primes);
+  for (const u64 prime : primes) {
+    if (mpz_invert(inverse.get_mpz_t(), step.get_mpz_t(), mpz_class(prime).get_mpz_t()) == 0) continue;
+    const auto lacking = static_cast<u64>(prime - number.candidate(span.first) % prime);
+    for (u64 i = lacking * inverse.get_ui() % prime; i < span.count; i += prime) survives[i] = false;
+  }
+  return survives;
+}
+
+std::string contract_breach(const Batch& batch, const Findings& findings, bool residues) {
+  std::string breach =
+      findings.id == batch.id ? depth_breach(batch, findings.sieve_limit) : "the id is wrong";
+  if (breach.empty()) breach = probe_breach(batch, findings);
+  if (breach.empty()) breach = survivors_breach(batch, findings, residues);
+  if (breach.empty()) return breach;
+  return fmt::format("{} on {} from k = {} ({} spans, the first of {}), sieved to {}: {}", batch.kernel,
+                     batch.number.name(), batch.spans.front().first, batch.spans.size(),
+                     batch.spans.front().count, findings.sieve_limit, breach);
+}
+
+u64 random_exponent(int bits, Random& random) {
+  while (true) {
+    const u64 p = random() >> (64 - bits) | u64{1} << (bits - 1) | 1;
+    if (is_prime(p)) return p;
+  }
+}
+
+Span span_below(const Number& number, u128 near, int bits, u64 count) {
+  const u128 lowest = number.last_k_below(bits - 1) + 1;
+  for (u128 k = std::min(near / 2 / number.exponent, number.last_k_below(bits)); k >= lowest; --k) {
+    if (!class_is_needed(number, static_cast<u32>(k % kClassModulus))) continue;
+    const u128 before = std::min<u128>(count - 1, (k - lowest) / kClassModulus);
+    return {k - before * kClassModulus, static_cast<u64>(before + 1)};
+  }
+  return {};
+}
+
+Batch random_batch(int bits, Random& random) {
+  const auto up_to = [&](u64 most) { return 1 + random() % most; };
+  const int exponent_bits = 1 + static_cast<int>(up_to(std::min(kMaxExponentBits, bits - 20) - 1));
+  Batch batch{
+      .id = random(),
+      .number = {random_exponent(exponent_bits, random), up_to(2) == 1 ? Form::kMersenne : Form::kWagstaff},
+      .window = power_of_two(bits - static_cast<int>(up_to(8))) + up_to(1000),
+      .sieve_limit = static_cast<u32>(kMinSieveLimit - 1 + up_to(u64{1} << up_to(17)))};
+  // Each span ends in the class below the last one's, so they are disjoint.
+  u128 near = power_of_two(bits) - (u128{random()} << 32 | random() >> 32) % power_of_two(bits - 2);
+  for (u64 spans = up_to(4); spans > 0; --spans) {
+    batch.spans.push_back(span_below(batch.number, near, bits, up_to(u64{1} << up_to(11))));
+    near = batch.number.candidate(batch.spans.back().last() - 1);
+  }
+  const Span& probed = batch.spans[up_to(batch.spans.size()) - 1];
+  const u64 offset = up_to(probed.count) - 1;
+  batch.probe = {probed.k(offset), up_to(std::min(probed.count - offset, kMaxProbeLength))};
+  return batch;
+}
+
+std::string kernel_for(const Engine& engine, const Batch& batch) {
+  for (const KernelInfo& kernel : engine.kernels()) {
+    const auto fits = [&](const Span& span) {
+      return span.first > batch.number.last_k_below(kernel.min_bits) &&
+             span.last() <= batch.number.last_k_below(kernel.max_bits);
+    };
+    if (std::all_of(batch.spans.begin(), batch.spans.end(), fits)) return kernel.name;
+  }
+  throw std::runtime_error(fmt::format("no kernel takes the batch from q = {}", smallest_candidate(batch)));
+}
+
+}  // namespace mfaktd::conformance

@@ -1,0 +1,34 @@
+// What an engine should find, worked out plainly with GMP, and inputs to try it on.
+#pragma once
+
+#include <random>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+
+namespace mfaktd::conformance {
+
+using Random = std::mt19937_64;
+
+// Whether each candidate has no prime factor from 13 to the limit.
+std::vector<bool> reference_survivors(const Number& number, const Span& span, u32 limit);
+
+// The first way in which the findings break the engine's contract, or nothing. Unless `residues`, samples are
+// checked only for being true, not for being complete, which saves a modular power for each survivor.
+std::string contract_breach(const Batch& batch, const Findings& findings, bool residues = true);
+
+u64 random_exponent(int bits, Random& random);
+
+// Up to `count` candidates of a needed class, with `bits` bits, ending at or soon below `near`.
+// Empty if there are none.
+Span span_below(const Number& number, u128 near, int bits, u64 count);
+
+// Either form, any exponent, a few spans of `bits` bits, a probe, and a random window and depth. It names no
+// kernel. Needs bits >= 24.
+Batch random_batch(int bits, Random& random);
+
+// The first kernel that takes every candidate of the batch. Throws if there is none.
+std::string kernel_for(const Engine& engine, const Batch& batch);
+
+}  // namespace mfaktd::conformance
