@@ -19,7 +19,7 @@ from pathlib import Path
 TABLE = Path(__file__).resolve().parent.parent / "src/search/known_factors.inc"
 SHORTEST = {"Mersenne": 5, "Wagstaff": 6}  # 23 divides M11, and 59 divides W29
 WIDEST = 96
-WIDEST_BY_TRIAL = 62
+WIDEST_BY_TRIAL = 65
 EXPONENT_BITS = 48
 
 # GMP-ECM's arguments and the largest exponent, in falling order of wide factors found per second.
@@ -106,24 +106,25 @@ def search_by_trial(table: Table, form: str) -> None:
 
 def search_for_products(table: Table, form: str) -> None:
     """Both primes are above 2^31, where no sieve strikes them."""
-    numbers = random_numbers(form, 30, 46)
-    while any((form, bits) not in table.entries for bits in range(70, WIDEST + 1)):
+    numbers = random_numbers(form, 29, 46)
+    while any((form, bits) not in table.entries for bits in range(66, WIDEST + 1)):
         number = next(numbers)
         primes = [q for q in number.small_factors(range(1, 100)) if q > 1 << 31]
         for a, b in itertools.combinations(primes, 2):
             table.offer(number, a * b)
 
 
-def run(command: str, text: str) -> list[int]:
+def divisors_printed(command: str, text: str, n: int) -> list[int]:
+    """Even under -q, GMP-ECM prints other numbers too."""
     output = subprocess.run(command.split(), input=text, capture_output=True, text=True, check=False).stdout
-    return [int(digits) for digits in re.findall(r"\d+", output)]
+    return [d for d in map(int, re.findall(r"\d+", output)) if d > 1 and n % d == 0]
 
 
 def split(table: Table, number: Number, n: int) -> int:
     """Factors n if that is quick. Returns what is left to factor."""
     if n.bit_length() > 200:
         return 1 if is_prime(n) else n
-    for q in run("gp -q -f -s 200M", f"print(factor({n})[,1])"):
+    for q in divisors_printed("gp -q -f -s 200M", f"print(factor({n})[,1])", n):
         if q < number.value():
             table.offer(number, q)
     return 1
@@ -140,7 +141,7 @@ def search_small_exponents(table: Table) -> None:
             if number not in left:
                 left[number] = split(table, number, number.value())
             if left[number] > 1:
-                pieces = run(f"ecm -q {arguments}", str(left[number]))
+                pieces = divisors_printed(f"ecm -q {arguments}", str(left[number]), left[number])
                 left[number] = max(split(table, number, piece) for piece in pieces)
 
 

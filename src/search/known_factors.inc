@@ -1,7 +1,4 @@
 // Written by scripts/find_factors.py.
-{{1381, Form::kMersenne}, "0"},  // 0 bits, composite
-{{1381, Form::kMersenne}, "2"},  // 2 bits
-{{1399, Form::kMersenne}, "11"},  // 4 bits
 {{11, Form::kMersenne}, "23"},  // 5 bits
 {{23, Form::kMersenne}, "47"},  // 6 bits
 {{11, Form::kMersenne}, "89"},  // 7 bits
@@ -60,6 +57,7 @@
 {{233804706156269, Form::kMersenne}, "826265831556254647"},  // 60 bits
 {{166699195833073, Form::kMersenne}, "2020394253496844761"},  // 61 bits
 {{169280467707779, Form::kMersenne}, "2669214414816259273"},  // 62 bits
+{{491, Form::kMersenne}, "6976447052525718623"},  // 63 bits
 {{659, Form::kMersenne}, "11527429277532648241"},  // 64 bits
 {{137, Form::kMersenne}, "32032215596496435569"},  // 65 bits
 {{211, Form::kMersenne}, "60272956433838849161"},  // 66 bits
@@ -93,11 +91,6 @@
 {{193, Form::kMersenne}, "14732265321145317331353282383"},  // 94 bits
 {{14892393444143, Form::kMersenne}, "35485341199225766082023131567"},  // 95 bits, composite
 {{3613496512501, Form::kMersenne}, "78344142275142024459987381191"},  // 96 bits, composite
-{{1373, Form::kWagstaff}, "0"},  // 0 bits, composite
-{{1373, Form::kWagstaff}, "2"},  // 2 bits
-{{1453, Form::kWagstaff}, "5"},  // 3 bits
-{{1399, Form::kWagstaff}, "11"},  // 4 bits
-{{1373, Form::kWagstaff}, "23"},  // 5 bits
 {{29, Form::kWagstaff}, "59"},  // 6 bits
 {{53, Form::kWagstaff}, "107"},  // 7 bits
 {{113, Form::kWagstaff}, "227"},  // 8 bits
@@ -158,6 +151,7 @@
 {{103, Form::kWagstaff}, "8142767081771726171"},  // 63 bits
 {{587, Form::kWagstaff}, "13119770765051463547"},  // 64 bits
 {{761, Form::kWagstaff}, "32888267877547582651"},  // 65 bits
+{{314266993, Form::kWagstaff}, "65184070330797243809"},  // 66 bits, composite
 {{157, Form::kWagstaff}, "96833299198971305921"},  // 67 bits
 {{1054454183, Form::kWagstaff}, "213479735856939176843"},  // 68 bits, composite
 {{962372263, Form::kWagstaff}, "444556978888304885219"},  // 69 bits, composite
@@ -167,7 +161,7 @@
 {{9378764849, Form::kWagstaff}, "5629518726260509544131"},  // 73 bits, composite
 {{29400851321, Form::kWagstaff}, "13830560934686767633867"},  // 74 bits, composite
 {{3207960337, Form::kWagstaff}, "22722549028967484972251"},  // 75 bits, composite
-{{13335858329, Form::kWagstaff}, "68292525071271738206969"},  // 76 bits, composite
+{{2731, Form::kWagstaff}, "67399191280564009798331"},  // 76 bits
 {{541, Form::kWagstaff}, "84163674336698854450433"},  // 77 bits
 {{6801340753, Form::kWagstaff}, "188733603037795323072683"},  // 78 bits, composite
 {{163, Form::kWagstaff}, "337570547050390415041769"},  // 79 bits
