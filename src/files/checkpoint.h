@@ -17,7 +17,9 @@ std::string format_checkpoint(const Progress& progress);
 // Rechecks every factor. Throws Refusal, with the cause, unless all of the text can be trusted.
 Progress parse_checkpoint(std::string_view text);
 
-// Keeps the previous file as `path` + ".bu". Throws FileError.
+Path backup_of(const Path& path);
+
+// Keeps the previous file as its backup. Throws FileError.
 void write_checkpoint(const Path& path, const Progress& progress);
 
 // The file, else its backup, else nothing. A damaged file is logged and renamed to end in ".bad". The

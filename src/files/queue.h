@@ -10,6 +10,7 @@
 
 #include "files/refusal.h"
 #include "files/settings.h"
+#include "files/worktodo.h"
 #include "os/lock.h"
 #include "search/progress.h"
 
@@ -19,12 +20,6 @@ struct Job {
   Progress progress;  // the stage, and what a checkpoint or the journal knew of it
   Stage range;        // what is left of the line, this stage included
   Path checkpoint;    // the file it was resumed from; empty if none
-};
-
-// What the work file still asks for, the whole of each taken stage included.
-struct Backlog {
-  u64 lines = 0;
-  double ghz_days = 0;
 };
 
 class WorkQueue {

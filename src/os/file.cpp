@@ -91,7 +91,7 @@ bool is_open_for_writing(const Path& path) {
 }
 
 Replacement::Replacement(const Path& path, std::string_view contents)
-    : target_(follow_link(path)), draft_(target_.string() + ".write") {
+    : target_(follow_link(path)), draft_(draft_of(target_)) {
   ::unlink(draft_.c_str());  // a crash may have left one, even another user's
   const Descriptor file = open_file(draft_, O_WRONLY | O_CREAT | O_EXCL);
   if (!file) throw FileError("write", draft_);

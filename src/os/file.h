@@ -41,7 +41,10 @@ std::optional<std::string> read_file(const Path& path, std::uint64_t limit, std:
 // Whether some process has the file open for writing. False where the system cannot tell.
 bool is_open_for_writing(const Path& path);
 
-// New contents, on disk under a name of their own (`path` + ".write") until they take the file's place.
+// Where a Replacement waits, and where a crash leaves it.
+inline Path draft_of(const Path& path) { return path.string() + ".write"; }
+
+// New contents, on disk under a name of their own until they take the file's place.
 // The file keeps its permissions, and a symbolic link is followed.
 class Replacement {
  public:

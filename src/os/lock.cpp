@@ -87,7 +87,7 @@ std::optional<FileLock> FileLock::create(const Path& path, std::chrono::seconds 
   if (errno != EEXIST) throw FileError("create", path);
   const auto stamp = stamp_of(path);
   const bool ours = is_ours(path);
-  if (!stamp || holder(path) || (!ours && std::chrono::abs(stamp->age()) < stale_after)) return std::nullopt;
+  if (!stamp || is_respected(path, stale_after)) return std::nullopt;
   // Taking the file over, where we may, leaves no moment in which two of us both remove and create it.
   Descriptor file(::open(path.c_str(), kOpenFlags | O_RDWR));
   if (stamp_of(path) != stamp) return std::nullopt;
@@ -96,6 +96,11 @@ std::optional<FileLock> FileLock::create(const Path& path, std::chrono::seconds 
   auto lock = seize(path, std::move(file));
   if (lock) lock->was_broken_ = !ours;
   return lock;
+}
+
+bool FileLock::is_respected(const Path& path, std::chrono::seconds stale_after) {
+  const auto stamp = stamp_of(path);
+  return stamp && (holder(path) || (!is_ours(path) && std::chrono::abs(stamp->age()) < stale_after));
 }
 
 std::optional<FileLock::Holder> FileLock::holder(const Path& path) {

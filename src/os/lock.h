@@ -26,6 +26,8 @@ class FileLock {
   // A lock shared with programs for which the file's existence is the lock. A file of theirs is respected
   // until it is `stale_after` old. Throws FileError.
   static std::optional<FileLock> create(const Path& path, std::chrono::seconds stale_after);
+  // Whether create() would leave the file alone.
+  static bool is_respected(const Path& path, std::chrono::seconds stale_after);
   // The live process of ours that holds the lock, if any.
   static std::optional<Holder> holder(const Path& path);
 

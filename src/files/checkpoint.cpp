@@ -1,0 +1,128 @@
+#include "files/checkpoint.h"
+
+#include <fmt/format.h>
+
+#include "files/peer_checkpoint.h"
+#include "files/text.h"
+#include "os/log.h"
+#include "search/classes.h"
+
+namespace mfaktd {
+namespace {
+
+constexpr std::string_view kHeader = "mfaktd checkpoint ";
+constexpr std::string_view kVersion = "1";
+constexpr u64 kMaxCheckpointBytes = u64{4} << 20;
+
+std::string seal(std::string_view text) { return fmt::format("checksum {}\n", checksum(text)); }
+
+std::string format_intervals(const IntervalSet& set) {
+  std::string text;
+  for (const Interval& each : set.intervals()) text += fmt::format(" {}-{}", each.begin, each.end);
+  return text;
+}
+
+// Removes the next line, which must be `key`, and returns what follows the key.
+std::string_view take_value(std::string_view& text, std::string_view key) {
+  std::string_view line = take_field(text, '\n');
+  if (take_field(line, ' ') != key) throw Refusal(fmt::format("its line \"{}\" is missing", key));
+  return line;
+}
+
+u128 parse_number(std::string_view text) {
+  const auto n = parse_decimal(text);
+  if (!n) throw Refusal(fmt::format("{} is not a number", excerpt(text)));
+  return *n;
+}
+
+IntervalSet parse_intervals(std::string_view text, u128 size) {
+  IntervalSet set;
+  u128 reached = 0;
+  for (std::string_view each : split(text, ' ')) {
+    const u128 begin = parse_number(take_field(each, '-'));
+    const u128 end = parse_number(each);
+    if (begin < reached || begin >= end || end > size) throw Refusal("its positions do not fit its stage");
+    set.add({begin, end});
+    reached = end;
+  }
+  return set;
+}
+
+Progress parse_fields(std::string_view text) {
+  const auto stage = parse_stage(take_value(text, "stage"));
+  if (!stage) throw Refusal("its stage is not supported");
+  const u128 size = Classes(*stage).size();
+  Progress progress{.stage = *stage};
+  progress.done = parse_intervals(take_value(text, "done"), size);
+  progress.imported = parse_intervals(take_value(text, "imported"), size);
+  for (const std::string_view each : split(take_value(text, "factors"), ' ')) {
+    const u128 q = parse_number(each);
+    if (bit_length(q) <= stage->lo || bit_length(q) > stage->hi || !is_prime_factor(stage->number, q)) {
+      throw Refusal(fmt::format("{} is not a factor in its range", q));
+    }
+    progress.factors.insert(q);
+  }
+  progress.milliseconds = static_cast<u64>(parse_number(take_value(text, "milliseconds")));
+  for (const std::string_view each : split(take_value(text, "kernels"), ' ')) {
+    if (!each.empty()) progress.kernels.emplace_back(each);
+  }
+  progress.audit = take_value(text, "audit");
+  return progress;
+}
+
+}  // namespace
+
+Path backup_of(const Path& path) { return path.string() + ".bu"; }
+
+std::string format_checkpoint(const Progress& progress) {
+  const std::string text = fmt::format(
+      "{}{}{}\nstage {}\ndone{}\nimported{}\nfactors {}\nmilliseconds {}\nkernels {}\naudit {}\n",
+      format_peer_line(progress), kHeader, kVersion, format_stage(progress.stage),
+      format_intervals(progress.done), format_intervals(progress.imported), fmt::join(progress.factors, " "),
+      progress.milliseconds, fmt::join(progress.kernels, " "), progress.audit);
+  return text + seal(text);
+}
+
+Progress parse_checkpoint(std::string_view text) {
+  if (text.size() > kMaxCheckpointBytes) throw Refusal("it is too large");
+  const std::size_t header = text.find(kHeader);
+  if (header == std::string_view::npos) return parse_peer_checkpoint(text);
+  const std::string_view sealed = text.substr(0, text.size() - seal("").size());  // kHeader is as long
+  if (text.substr(sealed.size()) != seal(sealed)) throw Refusal("its checksum is wrong");
+  text.remove_prefix(header + kHeader.size());
+  if (take_field(text, '\n') != kVersion) throw Refusal("it was written by a later version of mfaktd");
+  return parse_fields(text);
+}
+
+void write_checkpoint(const Path& path, const Progress& progress) {
+  Replacement replacement(path, format_checkpoint(progress));
+  rename_file(path, backup_of(path));
+  replacement.commit();
+}
+
+std::optional<Progress> inspect_checkpoint(const Path& path) try {
+  const auto text = read_file(path, kMaxCheckpointBytes + 1);
+  if (!text) return std::nullopt;
+  return parse_checkpoint(*text);
+} catch (const Refusal& refusal) {
+  throw Refusal(fmt::format("cannot use the checkpoint {}: {}", path.string(), refusal.what()));
+}
+
+std::optional<Progress> read_checkpoint(const Path& path) {
+  for (const Path& each : {path, backup_of(path)}) {
+    try {
+      if (auto progress = inspect_checkpoint(each)) return progress;
+    } catch (const Refusal& refusal) {
+      log::warning("{}; renamed to {}.bad", refusal.what(), each.string());
+      rename_file(each, each.string() + ".bad");
+    }
+  }
+  return std::nullopt;
+}
+
+void remove_checkpoint(const Path& path) {
+  remove_file(backup_of(path));
+  remove_file(path);
+}
+
+}  // namespace mfaktd

@@ -1,0 +1,75 @@
+#include "files/checkpoint_names.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "files/checkpoint.h"
+#include "search/classes.h"
+
+namespace mfaktd {
+namespace {
+
+Path current_name(const Stage& stage) { return stage.number.name() + ".ckp"; }
+
+// Ours, then those of mfaktc 0.24.
+std::array<Path, 3> stage_names(const Stage& stage) {
+  const std::string stem = file_stem(stage);
+  return {stem + ".ckp", stem + "_4620.ckp", stem + "_420.ckp"};
+}
+
+bool holds_stage(const Path& path, const Stage& stage) try {
+  const auto progress = inspect_checkpoint(path);
+  return progress && progress->stage == stage;
+} catch (const Refusal&) {
+  return false;
+}
+
+double worth(const Progress& progress) {
+  const auto size = static_cast<double>(Classes(progress.stage).size());
+  return ghz_days(progress.stage) * static_cast<double>(progress.done.size()) / std::max(size, 1.0);
+}
+
+}  // namespace
+
+std::string file_stem(const Stage& stage) {
+  return fmt::format("{}_{}-{}", stage.number.name(), stage.lo, stage.hi);
+}
+
+std::optional<FoundCheckpoint> find_checkpoint(const Stage& range) {
+  remove_file(draft_of(current_name(range)));
+  std::optional<FoundCheckpoint> best;
+  const auto consider = [&](const Path& path) {
+    auto progress = read_checkpoint(path);
+    if (!progress) return;
+    const Stage& stage = progress->stage;
+    if (stage.number != range.number || stage.lo != range.lo || stage.hi > range.hi) return;
+    if (!best || worth(*progress) > worth(best->progress)) best = {std::move(*progress), path};
+  };
+  consider(current_name(range));
+  for (int hi = range.lo + 1; hi <= range.hi; ++hi) {
+    for (const Path& path : stage_names({range.number, range.lo, hi})) consider(path);
+  }
+  return best;
+}
+
+void store_checkpoint(const Progress& progress, bool current) {
+  const Path path = current ? current_name(progress.stage) : stage_names(progress.stage)[0];
+  if (const auto other = read_checkpoint(path); current && other && other->stage != progress.stage) {
+    write_checkpoint(stage_names(other->stage)[0], *other);
+  }
+  write_checkpoint(path, progress);
+  for (const Path& each : stage_names(progress.stage)) {
+    if (each != path) remove_checkpoint(each);
+  }
+}
+
+void discard_checkpoints(const Stage& stage) {
+  for (const Path& path : {backup_of(current_name(stage)), current_name(stage)}) {
+    if (holds_stage(path, stage)) remove_file(path);
+  }
+  for (const Path& path : stage_names(stage)) remove_checkpoint(path);
+  remove_file(draft_of(stage_names(stage)[0]));
+}
+
+}  // namespace mfaktd

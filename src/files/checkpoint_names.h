@@ -1,0 +1,31 @@
+// Which file in the working folder holds a stage's checkpoint. The stage being worked is in M<p>.ckp, where
+// mfakto and AutoPrimeNet look; any other stage of that number waits in M<p>_<lo>-<hi>.ckp.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "os/file.h"
+#include "search/progress.h"
+
+namespace mfaktd {
+
+// "M127_60-61"
+std::string file_stem(const Stage& stage);
+
+struct FoundCheckpoint {
+  Progress progress;
+  Path path;
+};
+
+// The furthest checkpoint, ours or a peer's, of a stage that starts the range, however that was split.
+// This and store_checkpoint() need the number's claim.
+std::optional<FoundCheckpoint> find_checkpoint(const Stage& range);
+
+// `current`: no other stage of the number is being worked before this one.
+void store_checkpoint(const Progress& progress, bool current);
+
+// Removes every checkpoint of this stage, and none of another.
+void discard_checkpoints(const Stage& stage);
+
+}  // namespace mfaktd

@@ -1,0 +1,136 @@
+#include "files/journal.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "files/refusal.h"
+#include "files/text.h"
+#include "os/log.h"
+
+namespace mfaktd {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kVersion = 1;
+
+bool holds(const Stage& stage, const JournalEntry& entry) {
+  const int bits = bit_length(entry.factor);
+  return entry.outcome.stage.number == stage.number && stage.lo < bits && bits <= stage.hi;
+}
+
+// "CHECKSUM {...}"
+std::optional<JournalEntry> parse_entry(std::string_view line) try {
+  const std::string_view stated = take_field(line, ' ');
+  if (stated != checksum(line)) return std::nullopt;
+  const json fields = json::parse(line);
+  if (fields.at("version") != kVersion) throw Refusal("it was written by a later version of mfaktd");
+  const auto stage = parse_stage(fields.at("stage").get<std::string>());
+  const auto factor = parse_decimal(fields.at("factor").get<std::string>());
+  if (!stage || !factor || (*factor != 0 && !is_prime_factor(stage->number, *factor))) return std::nullopt;
+  const auto offset = [&](const char* key) {
+    return fields.at(key).is_number_unsigned() ? fields.at(key).get<u64>() : 0;
+  };
+  return JournalEntry{{*stage, fields.at("complete"), fields.at("drops_line")},
+                      *factor,
+                      {fields.at("json"), offset("json_offset")},
+                      {fields.at("text"), offset("text_offset")}};
+} catch (const json::exception&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string format_entry(const JournalEntry& entry) {
+  const json fields{{"version", kVersion},
+                    {"stage", format_stage(entry.outcome.stage)},
+                    {"complete", entry.outcome.complete},
+                    {"drops_line", entry.outcome.drops_line},
+                    {"factor", fmt::format("{}", entry.factor)},
+                    {"json", entry.json.lines},
+                    {"json_offset", entry.json.offset},
+                    {"text", entry.text.lines},
+                    {"text_offset", entry.text.offset}};
+  const std::string line = fields.dump(-1, ' ', false, json::error_handler_t::replace);
+  return fmt::format("{} {}\n", checksum(line), line);
+}
+
+std::vector<JournalEntry> parse_journal(std::string_view text, int& damaged) {
+  std::vector<JournalEntry> entries;
+  for (const std::string_view line : split(text, '\n')) {
+    if (auto entry = parse_entry(line)) {
+      entries.push_back(std::move(*entry));
+    } else {
+      ++damaged;
+    }
+  }
+  return entries;
+}
+
+Journal::Journal(Path path) : path_(std::move(path)) {
+  const auto text = read_file(path_, kWholeFile);
+  if (!text) return;
+  int damaged = 0;
+  try {
+    entries_ = parse_journal(*text, damaged);
+  } catch (const Refusal& refusal) {
+    throw Refusal(fmt::format("cannot use {}: {}", path_.string(), refusal.what()));
+  }
+  if (damaged > 0)
+    log::info("{} has {} unfinished or damaged lines; their work is done again", path_.string(), damaged);
+  std::ranges::remove_copy_if(entries_, std::back_inserter(factors_), &JournalEntry::is_result);
+  published_ = std::ranges::all_of(
+      entries_, [](const auto& entry) { return !entry.is_result() && entry.text.lines.empty(); });
+  needs_repair_ = true;
+}
+
+std::set<u128> Journal::factors_of(const Stage& stage) const {
+  std::set<u128> factors;
+  for (const JournalEntry& entry : factors_) {
+    if (holds(stage, entry)) factors.insert(entry.factor);
+  }
+  return factors;
+}
+
+void Journal::add(const JournalEntry& entry) {
+  repair();
+  const std::string line = format_entry(entry);
+  needs_repair_ = true;
+  append_file(path_, line);
+  needs_repair_ = false;
+  // As it will be read after a crash, which differs if a name was not UTF-8.
+  entries_.push_back(parse_entry(trim(line)).value_or(entry));
+  if (!entry.is_result()) factors_.push_back(entry);
+  published_ = false;
+}
+
+void Journal::repair() {
+  if (needs_repair_) rewrite(entries_);
+}
+
+void Journal::mark_published() {
+  std::vector<JournalEntry> kept = factors_;
+  for (const JournalEntry& entry : entries_) {
+    if (entry.is_result())
+      std::erase_if(kept, [&](const auto& factor) { return holds(entry.outcome.stage, factor); });
+  }
+  for (JournalEntry& entry : kept) entry.text = {};
+  rewrite(kept);
+  factors_ = std::move(kept);
+  published_ = true;
+}
+
+void Journal::rewrite(std::vector<JournalEntry> entries) {
+  std::string text;
+  for (const JournalEntry& entry : entries) text += format_entry(entry);
+  needs_repair_ = true;
+  if (text.empty()) {
+    remove_file(path_);
+  } else {
+    replace_file(path_, text);
+  }
+  needs_repair_ = false;
+  entries_ = std::move(entries);
+}
+
+}  // namespace mfaktd

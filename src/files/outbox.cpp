@@ -1,0 +1,115 @@
+#include "files/outbox.h"
+
+#include <algorithm>
+
+#include "files/shared_lock.h"
+#include "files/text.h"
+#include "os/clock.h"
+#include "search/classes.h"
+
+namespace mfaktd {
+namespace {
+
+// Trouble with a results file must not keep a result out of the journal.
+u64 size_of(const Path& path) try {
+  return stamp_of(path).value_or(FileStamp{}).size;
+} catch (const FileError&) {
+  return 0;
+}
+
+void join(Addition& all, const Addition& more) {
+  if (more.lines.empty()) return;
+  all.offset = all.lines.empty() ? more.offset : std::min(all.offset, more.offset);
+  all.lines += more.lines;
+}
+
+// An id can come late: AutoPrimeNet holds the work file's lock while it registers a line.
+Addition with_current_id(const Addition& json, const Worktodo& jobs) {
+  auto result = parse_json(json.lines);
+  if (!result) return json;
+  result->assignment_id = jobs.assignment_id(result->stage).value_or(result->assignment_id);
+  return {format_json(*result) + "\n", json.offset};
+}
+
+}  // namespace
+
+Result Outbox::result_of(const Progress& progress, bool complete) const {
+  // Nobody repeats this work, so the last word on a factor is had here, whoever found it.
+  for (const u128 q : progress.factors) {
+    if (bit_length(q) <= progress.stage.lo || bit_length(q) > progress.stage.hi ||
+        !is_prime_factor(progress.stage.number, q)) {
+      throw std::logic_error(format_stage(progress.stage) + " was given a false factor");
+    }
+  }
+  Result result = make_result(progress, complete, unix_time());
+  result.user = settings_.user;
+  result.computer = settings_.computer;
+  return result;
+}
+
+Addition Outbox::text_addition(const std::string& line) {
+  if (!settings_.legacy_results_txt) return {};
+  Addition addition{.offset = size_of(settings_.results_file)};
+  const std::int64_t now = unix_time();
+  const bool same_line = settings_.time_stamp_in_results && settings_.timestamp_on_same_line;
+  if (settings_.time_stamp_in_results && !same_line &&
+      std::abs(now - last_stamp_) >= settings_.results_file_timestamp_interval.count()) {
+    addition.lines = format_time_stamp(now) + "\n";
+    last_stamp_ = now;
+  }
+  addition.lines += (same_line ? format_time_stamp(now) + " " : "") + line + "\n";
+  return addition;
+}
+
+void Outbox::add_factors(const Progress& progress) {
+  const Stage& stage = progress.stage;
+  const std::set<u128> known = journal_.factors_of(stage);
+  for (const u128 q : progress.factors) {
+    if (known.contains(q)) continue;
+    const Classes classes(stage);
+    const bool in_last_class =
+        q / (u128{2} * stage.number.exponent) % kClassModulus == classes.all().back().residue;
+    const bool will_complete = settings_.stop_after_factor != StopAfterFactor::kAfterClass || in_last_class ||
+                               progress.done.contains({0, classes.size()});
+    journal_.add({.outcome = {stage},
+                  .factor = q,
+                  .text = text_addition(format_factor_line(result_of(progress, will_complete), q))});
+  }
+}
+
+Outcome Outbox::add_result(const Progress& progress, const std::string& assignment_id) {
+  const bool complete = progress.done.contains({0, Classes(progress.stage).size()});
+  if (!complete && progress.factors.empty()) {
+    throw std::logic_error(format_stage(progress.stage) + " is unfinished and has no factor");
+  }
+  add_factors(progress);
+  Result result = result_of(progress, complete);
+  result.factors = journal_.factors_of(progress.stage);
+  result.assignment_id = assignment_id;
+  const Outcome outcome{progress.stage, complete,
+                        !result.factors.empty() && settings_.stop_after_factor != StopAfterFactor::kNever};
+  journal_.add({.outcome = outcome,
+                .json = {format_json(result) + "\n", size_of(settings_.json_results_file)},
+                .text = text_addition(format_summary_line(result))});
+  return outcome;
+}
+
+bool Outbox::deliver(const Worktodo& jobs) {
+  Addition json;
+  Addition text;
+  for (const JournalEntry& entry : journal_.entries()) {
+    join(json, with_current_id(entry.json, jobs));
+    join(text, entry.text);
+  }
+  std::optional<FileLock> json_lock;
+  std::optional<FileLock> text_lock;
+  if (!json.lines.empty()) json_lock = try_lock(settings_.json_results_file);
+  if (!text.lines.empty()) text_lock = try_lock(settings_.results_file);
+  if ((!json.lines.empty() && !json_lock) || (!text.lines.empty() && !text_lock)) return false;
+  journal_.repair();
+  if (text_lock) append_once(settings_.results_file, text);
+  if (json_lock) append_once(settings_.json_results_file, json);
+  return true;
+}
+
+}  // namespace mfaktd

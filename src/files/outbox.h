@@ -1,0 +1,34 @@
+// The way from a finding to the results files: through the journal, so that it gets there exactly once.
+#pragma once
+
+#include "files/journal.h"
+#include "files/settings.h"
+
+namespace mfaktd {
+
+class Outbox {
+ public:
+  // Takes over what an earlier run left in the journal. Keeps a reference to the settings.
+  Outbox(const Settings& settings, const Path& journal) : settings_(settings), journal_(journal) {}
+
+  Journal& journal() { return journal_; }
+
+  // Journals the factors that are new.
+  void add_factors(const Progress& progress);
+  // Journals the result, and returns what it means for the stage's line.
+  Outcome add_result(const Progress& progress, const std::string& assignment_id);
+
+  // Brings the results files up to the journal, each result with the id that its line has in `jobs`.
+  // Returns false, having written nothing, if another program has one of them locked.
+  bool deliver(const Worktodo& jobs);
+
+ private:
+  [[nodiscard]] Result result_of(const Progress& progress, bool complete) const;
+  [[nodiscard]] Addition text_addition(const std::string& line);
+
+  const Settings& settings_;
+  Journal journal_;
+  std::int64_t last_stamp_ = 0;
+};
+
+}  // namespace mfaktd

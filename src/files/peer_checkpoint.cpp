@@ -1,0 +1,115 @@
+#include "files/peer_checkpoint.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "files/refusal.h"
+#include "files/text.h"
+#include "search/classes.h"
+
+namespace mfaktd {
+namespace {
+
+// AutoPrimeNet needs the word "mfakto" here. The line is never sent anywhere.
+constexpr std::string_view kOurWriter = "mfakto compat-mfaktd-";
+constexpr u32 kFewClasses = 420;
+constexpr std::size_t kMostPeerFactors = 20;  // mfakto has room for no more
+
+// The CRC of the older versions: the polynomial of zlib's, but unreflected and from zero.
+std::string old_checksum(std::string_view text) {
+  u32 crc = 0;
+  for (const u8 byte : text) {
+    crc ^= u32{byte} << 24;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc << 1) ^ (crc >> 31 != 0 ? 0x04C11DB7 : 0);
+  }
+  return fmt::format("{:08X}", crc);
+}
+
+u64 number_below(std::string_view text, u64 bound) {
+  const auto n = parse_decimal(text);
+  if (!n || *n >= bound) throw Refusal(fmt::format("{} is not a number below {}", excerpt(text), bound));
+  return static_cast<u64>(*n);
+}
+
+// The peers also list composite divisors, and divisors beyond the range.
+std::set<u128> recheck_factors(const Stage& stage, std::string_view list, u64 count) {
+  const auto listed = split(list == "0" ? "" : list, ',');
+  if (listed.size() != count)
+    throw Refusal(fmt::format("it counts {} factors but lists {}", count, listed.size()));
+  const Number& number = stage.number;
+  std::set<u128> factors;
+  for (std::string_view text : listed) {
+    if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"'))
+      text = text.substr(1, text.size() - 2);
+    const u128 q = parse_decimal(text).value_or(0);
+    const bool possible = q >= 3 && q % 2 == 1 && bit_length(q) <= kMaxFactorBits + 1;
+    if (!possible || power_of_two_mod(static_cast<i64>(number.exponent), q) !=
+                         (number.form == Form::kMersenne ? 1 : q - 1)) {
+      throw Refusal(fmt::format("its factor {} does not divide {}", excerpt(text), number.name()));
+    }
+    if (stage.lo < bit_length(q) && bit_length(q) <= stage.hi && is_prime_factor(number, q))
+      factors.insert(q);
+  }
+  return factors;
+}
+
+}  // namespace
+
+std::string format_peer_line(const Progress& progress) {
+  const Stage& stage = progress.stage;
+  if (stage.number.form != Form::kMersenne) return "";
+  const Classes classes(stage);
+  const auto gaps = progress.done.gaps({0, classes.size()});
+  const u128 reached = gaps.empty() ? classes.size() : gaps.front().begin;
+  const auto unfinished = std::ranges::partition_point(
+      classes.all(), [&](const auto& each) { return each.positions.end <= reached; });
+  if (unfinished == classes.all().begin()) return "";
+  const u32 last_class = unfinished[-1].residue;
+
+  // mfakto would find the factors of later classes again, and list them twice.
+  std::vector<u128> factors;
+  std::ranges::copy_if(progress.factors, std::back_inserter(factors), [&](u128 q) {
+    return q / (u128{2} * stage.number.exponent) % kClassModulus <= last_class;
+  });
+  if (factors.size() > kMostPeerFactors) return "";
+  const std::string list = factors.empty() ? "0" : fmt::format(R"("{}")", fmt::join(factors, R"(",")"));
+  const std::string line =
+      fmt::format("{} {} {} {} {}{}: {} {} {} {}", stage.number.exponent, stage.lo, stage.hi, kClassModulus,
+                  kOurWriter, MFAKTD_VERSION, last_class, factors.size(), list, progress.milliseconds);
+  return fmt::format("{} {}\n", line, checksum(line));
+}
+
+// "[M]p lo hi classes writer: last_class count [factors milliseconds] CRC"
+Progress parse_peer_checkpoint(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+  std::string_view line = text.substr(0, text.rfind(' '));
+  const std::string_view stated = text.substr(std::min(line.size() + 1, text.size()));
+  if (stated != checksum(line) && stated != old_checksum(line)) throw Refusal("its checksum is wrong");
+  if (line.find(kOurWriter) != std::string_view::npos) throw Refusal("it is cut short");
+
+  const auto head = split(take_field(line, ':'), ' ');
+  const auto tail = split(trim(line), ' ');
+  if (head.size() < 5 || (tail.size() != 2 && tail.size() != 4)) throw Refusal("its form is unknown");
+  const char* const letter = parse_decimal(head[0]) ? "M" : "";
+  const auto stage = parse_stage(fmt::format("{}{} {} {}", letter, head[0], head[1], head[2]));
+  if (!stage) throw Refusal("its exponent or its range is not supported");
+  const u64 modulus = number_below(head[3], kClassModulus + 1);
+  if (modulus != kClassModulus && modulus != kFewClasses) throw Refusal("its number of classes is unknown");
+  const u64 last_class = number_below(tail[0], modulus);
+  const bool has_list = tail.size() == 4;
+
+  Progress progress{
+      .stage = *stage,
+      .factors = recheck_factors(*stage, has_list ? tail[2] : "0", number_below(tail[1], kWholeFile)),
+      .milliseconds = has_list ? number_below(tail[3], kWholeFile) : 0};
+  // 420 divides 4620, so each of 420 classes is eleven of ours.
+  const Classes classes(*stage);
+  for (const Classes::Class& each : classes.all()) {
+    if (each.residue % modulus <= last_class) progress.done.add(each.positions);
+  }
+  progress.imported = progress.done;
+  return progress;
+}
+
+}  // namespace mfaktd

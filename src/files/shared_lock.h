@@ -1,0 +1,25 @@
+// The lock that mfakto, mfaktc and AutoPrimeNet take on a file F: the existence of F.lck.
+#pragma once
+
+#include <optional>
+
+#include "os/lock.h"
+
+namespace mfaktd {
+
+// Their locks name no owner, and AutoPrimeNet holds one across network calls, so only a great age shows
+// that the owner is dead.
+constexpr std::chrono::hours kStaleAge{1};
+
+Path lock_path(const Path& file);
+
+// Nothing if another program has the lock. Throws FileError.
+std::optional<FileLock> try_lock(const Path& file);
+
+// Whether try_lock() would be turned away.
+bool is_locked(const Path& file);
+
+// Whether a program that takes no lock, such as a shell's `>>`, is in the middle of writing the file.
+bool is_being_written(const Path& file);
+
+}  // namespace mfaktd

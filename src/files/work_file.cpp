@@ -1,0 +1,134 @@
+#include "files/work_file.h"
+
+#include <algorithm>
+
+#include "files/refusal.h"
+#include "files/shared_lock.h"
+#include "files/text.h"
+#include "os/log.h"
+
+namespace mfaktd {
+namespace {
+
+constexpr std::size_t kMostComplaints = 100;
+
+}  // namespace
+
+std::optional<std::string> read_work(const Path& path) {
+  if (const auto stamp = stamp_of(path); stamp && stamp->size > kMaxWorkBytes) {
+    throw Refusal(fmt::format("{} is larger than the limit of {} MiB", path.string(), kMaxWorkBytes >> 20));
+  }
+  return read_file(path, kMaxWorkBytes + 1);
+}
+
+WorkFile::WorkFile(Path path, Form form, std::string if_missing, std::function<void(bool foreign)> on_load)
+    : path_(std::move(path)), form_(form), if_missing_(std::move(if_missing)), on_load_(std::move(on_load)) {}
+
+void WorkFile::load(std::string text, bool foreign) {
+  const auto complain = [this](u32 line_number, std::string_view line, std::string_view cause) {
+    if (reported_.size() > kMostComplaints || !reported_.insert(std::hash<std::string_view>()(line)).second)
+      return;
+    if (reported_.size() > kMostComplaints) {
+      log::warning("{} has more lines that are skipped; they will not be listed", path_.string());
+    } else {
+      log::warning("{} line {}: {}; skipped{}", path_.string(), line_number, cause,
+                   line.empty() ? "" : " " + excerpt(line));
+    }
+  };
+  jobs_ = Worktodo(std::move(text), form_, complain);
+  loaded_ = true;
+  on_load_(foreign);
+}
+
+// Reading needs no lock, which keeps this working on a full or read-only disk. At the start any state of
+// the file is better than none: the work goes on, and is checked against the file once that is free.
+void WorkFile::refresh() {
+  const auto stamp = stamp_of(path_);
+  if (loaded_ && stamp == stamp_) return;
+  const bool just_changed = stamp && std::chrono::abs(stamp->age()) < std::chrono::seconds(1);
+  if (loaded_ && (is_locked(path_) || (just_changed && is_being_written(path_)))) return;
+  reread();
+}
+
+void WorkFile::reread() {
+  const auto stamp = stamp_of(path_);  // first, so that a change during the read is noticed later
+  std::string text = read_work(path_).value_or(if_missing_);
+  if (!loaded_ || text != jobs_.original()) {
+    check_work_limits(text, path_.string());
+    load(std::move(text), true);
+  }
+  stamp_ = stamp;
+}
+
+bool WorkFile::write(std::string text) {
+  if (text == jobs_.original()) return true;
+  if (is_being_written(path_)) return false;
+  Replacement replacement(path_, text);
+  if (stamp_of(path_) != stamp_ || is_being_written(path_)) return false;
+  replacement.commit();
+  load(std::move(text), false);
+  return true;
+}
+
+bool WorkFile::write_edits() { return write(jobs_.edited()); }
+
+void WorkFile::remove() {
+  if_missing_.clear();
+  remove_file(path_);
+}
+
+std::vector<Path> WorkFile::add_files() const {
+  std::vector<Path> files{Path(path_).replace_extension(".add"), Path(path_).replace_extension(".add.txt")};
+  std::erase(files, path_);
+  std::erase_if(files, [&](const Path& each) {
+    const auto stamp = stamp_of(each);
+    return !stamp || std::ranges::count(turned_down_, *stamp) != 0;
+  });
+  return files;
+}
+
+Path WorkFile::merging_file() const { return path_.string() + ".merging"; }
+
+bool WorkFile::has_additions() const {
+  return !is_utf16(jobs_.original()) && (!add_files().empty() || stamp_of(merging_file()));
+}
+
+// An add file takes another name before it is merged, so that AutoPrimeNet does not merge it again after a
+// crash, and so that we know that its lines may be in the work file already.
+bool WorkFile::merge_additions() {
+  if (!has_additions()) return true;
+  if (const auto added = read_work(merging_file())) {
+    const bool merged = jobs_.original().find(trim(without_bom(*added))) != std::string::npos;
+    if (!merged && !write(append_work(jobs_.original(), *added))) return false;
+    remove_file(merging_file());
+  }
+  for (const Path& add_file : add_files()) {
+    reread();
+    const auto lock = try_lock(add_file);
+    if (!lock || is_being_written(add_file)) return false;
+    const auto stamp = stamp_of(add_file);
+    auto text = merged_with(add_file);
+    if (!text) continue;
+    if (stamp_of(add_file) != stamp) return false;
+    if (!rename_file(add_file, merging_file())) continue;
+    if (!write(std::move(*text))) return false;
+    remove_file(merging_file());
+    log::info("Added the lines of {} to {}", add_file.string(), path_.string());
+  }
+  return true;
+}
+
+std::optional<std::string> WorkFile::merged_with(const Path& add_file) try {
+  const std::string added = read_work(add_file).value_or("");
+  if (is_utf16(added)) throw Refusal(add_file.string() + " line 1: the file is UTF-16; save it as UTF-8");
+  check_work_limits(added, add_file.string());
+  std::string text = append_work(jobs_.original(), added);
+  check_work_limits(text, fmt::format("{} with {}", path_.string(), add_file.string()));
+  return text;
+} catch (const Refusal& refusal) {
+  log::warning("{}; not merged", refusal.what());
+  turned_down_.push_back(stamp_of(add_file).value_or(FileStamp{}));
+  return std::nullopt;
+}
+
+}  // namespace mfaktd

@@ -1,0 +1,61 @@
+// The work file on disk, which people and programs change at any time, and its add files.
+#pragma once
+
+#include <unordered_set>
+
+#include "files/worktodo.h"
+#include "os/file.h"
+
+namespace mfaktd {
+
+// Nothing if there is no such file. Throws Refusal, without reading, if it is too large.
+std::optional<std::string> read_work(const Path& path);
+
+class WorkFile {
+ public:
+  // Reads nothing yet. `if_missing` stands for the file while there is none.
+  // `on_load` is called each time the jobs start afresh, without their edits, and is told whether another
+  // program's change is the reason.
+  WorkFile(Path path, Form form, std::string if_missing, std::function<void(bool foreign)> on_load);
+  WorkFile(const WorkFile&) = delete;
+  WorkFile& operator=(const WorkFile&) = delete;
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  Worktodo& jobs() { return jobs_; }
+  [[nodiscard]] const Worktodo& jobs() const { return jobs_; }
+
+  // Reads the file if it seems changed, unless another program is in the middle of changing it.
+  // These two throw Refusal for a file past a limit.
+  void refresh();
+  // Needs the file's lock.
+  void reread();
+
+  // Writes the jobs' edits. Needs the lock, and reread() under it. Returns false, having changed nothing,
+  // if a program that takes no lock got in the way.
+  bool write_edits();
+  void remove();
+
+  // Whether there is an add file that has not been turned down.
+  [[nodiscard]] bool has_additions() const;
+  // Moves the add files' lines to the end of the file. Needs and returns the same as write_edits().
+  bool merge_additions();
+
+ private:
+  void load(std::string text, bool foreign);
+  bool write(std::string text);
+  [[nodiscard]] std::vector<Path> add_files() const;
+  [[nodiscard]] Path merging_file() const;
+  std::optional<std::string> merged_with(const Path& add_file);
+
+  Path path_;
+  Form form_;
+  std::string if_missing_;
+  std::function<void(bool)> on_load_;
+  Worktodo jobs_;
+  bool loaded_ = false;
+  std::optional<FileStamp> stamp_;
+  std::vector<FileStamp> turned_down_;
+  std::unordered_set<std::size_t> reported_;  // hashes of bad lines, which get one message each
+};
+
+}  // namespace mfaktd
