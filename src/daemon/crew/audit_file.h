@@ -13,7 +13,7 @@ class AuditFolder {
 
   explicit AuditFolder(std::filesystem::path folder = "audit") : folder_(std::move(folder)) {}
 
-  // Writes <folder>/M<p>_<lo>-<hi>.json, and now and then removes all but the newest kKept records.
+  // Writes <folder>/M<p>_<lo>-<hi>.audit.json, and now and then removes all but the newest kKept records.
   // A record is evidence, not a result: it is not synced, and failure is a warning.
   void save(const Progress& progress);
 

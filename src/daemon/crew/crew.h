@@ -19,7 +19,7 @@ using TaskId = u64;
 struct Task {
   Progress progress;                  // only its stage, for a fresh start
   std::optional<Interval> positions;  // a shard's part of the stage; otherwise all of it
-  // End with the first class that holds a factor, or at once if `progress` has one. Whether the range is
+  // End with the first class that holds a factor, counting those in `progress`. Whether the range is
   // complete shows in the final Progress::done.
   bool stop_after_factor = false;
 };

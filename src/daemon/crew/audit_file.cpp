@@ -1,0 +1,115 @@
+#include "daemon/crew/audit_file.h"
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "os/file.h"
+#include "os/log.h"
+
+namespace mfaktd {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kFormat = "mfaktd-audit";
+constexpr int kVersion = 1;
+constexpr std::string_view kSuffix = ".audit.json";
+constexpr u64 kLargestFile = u64{1} << 20;
+
+// Numbers that can pass 2^53 are strings, which every JSON reader keeps exact.
+Json to_json(const IntervalSet& set) {
+  Json list = Json::array();
+  for (const auto& [begin, end] : set.intervals()) {
+    list.push_back(Json::array({fmt::format("{}", begin), fmt::format("{}", end)}));
+  }
+  return list;
+}
+
+Json to_json(const Progress& progress) {
+  Json factors = Json::array();
+  for (const u128 each : progress.factors) factors.push_back(fmt::format("{}", each));
+  const Stage& stage = progress.stage;
+  return {{"format", kFormat},
+          {"version", kVersion},
+          {"exponent", stage.number.exponent},
+          {"wagstaff", stage.number.form == Form::kWagstaff},
+          {"bitlo", stage.lo},
+          {"bithi", stage.hi},
+          {"factors", factors},
+          {"kernels", progress.kernels},
+          {"done", to_json(progress.done)},
+          {"imported", to_json(progress.imported)},
+          {"samples", progress.audit}};
+}
+
+u128 big_number(const Json& text) {
+  const auto number = parse_decimal(text.get<std::string>());
+  if (!number) throw std::runtime_error("a number in it is damaged");
+  return *number;
+}
+
+IntervalSet interval_set(const Json& list) {
+  IntervalSet set;
+  for (const Json& each : list) set.add({big_number(each.at(0)), big_number(each.at(1))});
+  return set;
+}
+
+Progress from_json(const Json& json) {
+  if (!json.is_object() || json.value("format", "") != kFormat)
+    throw std::runtime_error("it is not an audit record");
+  if (json.at("version") != kVersion) throw std::runtime_error("it is from another version of mfaktd");
+  const Form form = json.at("wagstaff").get<bool>() ? Form::kWagstaff : Form::kMersenne;
+  Progress progress{.stage = {{json.at("exponent").get<u64>(), form},
+                              json.at("bitlo").get<int>(),
+                              json.at("bithi").get<int>()},
+                    .done = interval_set(json.at("done")),
+                    .imported = interval_set(json.at("imported")),
+                    .kernels = json.at("kernels").get<std::vector<std::string>>(),
+                    .audit = json.at("samples").get<std::string>()};
+  for (const Json& each : json.at("factors")) progress.factors.insert(big_number(each));
+  return progress;
+}
+
+}  // namespace
+
+void AuditFolder::save(const Progress& progress) {
+  constexpr std::size_t kSavesBetweenPrunings = 100;
+  const Stage& stage = progress.stage;
+  const Path file = folder_ / fmt::format("{}_{}-{}{}", stage.number.name(), stage.lo, stage.hi, kSuffix);
+  try {
+    std::filesystem::create_directories(folder_);
+    std::ofstream out(file);
+    out << to_json(progress).dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+    out.close();
+    if (!out) throw FileError("write", file);
+    if (saved_++ % kSavesBetweenPrunings == 0) prune();
+  } catch (const std::runtime_error& error) {
+    log::warning("The audit record is not kept: {}", error.what());
+  }
+}
+
+void AuditFolder::prune() const {
+  std::vector<std::pair<std::filesystem::file_time_type, Path>> records;
+  std::error_code gone;  // another instance may be pruning too
+  for (const auto& each : std::filesystem::directory_iterator(folder_)) {
+    if (each.path().native().ends_with(kSuffix))
+      records.emplace_back(each.last_write_time(gone), each.path());
+  }
+  std::ranges::sort(records, std::greater());
+  for (std::size_t i = kKept; i < records.size(); ++i) std::filesystem::remove(records[i].second, gone);
+}
+
+Progress read_audit_file(const std::filesystem::path& file) {
+  const auto text = read_file(file, kLargestFile);
+  if (!text) throw FileError("read", file, "there is no such file");
+  try {
+    return from_json(Json::parse(*text));
+  } catch (const Json::exception&) {
+    throw FileError("read", file, "it is damaged, or not an audit record");
+  } catch (const std::runtime_error& error) {
+    throw FileError("read", file, error.what());
+  }
+}
+
+}  // namespace mfaktd

@@ -1,0 +1,71 @@
+#include "daemon/crew/auditor.h"
+
+#include <algorithm>
+#include <set>
+
+#include "os/log.h"
+
+namespace mfaktd {
+
+std::optional<Auditor::Shortfall> Auditor::add(const std::shared_ptr<Job>& job, Harvest harvest,
+                                               const Deficits& deficits) {
+  if (!is_countable(job->stage())) {
+    job->accept(harvest);
+    return std::nullopt;
+  }
+  auto expected = static_cast<double>(harvest.witnesses.size());
+  for (const auto& [kernel, deficit] : deficits) {
+    expected += deficit;
+    deficits_[kernel] += deficit;
+  }
+  test_.add(expected, harvest.witnesses.size());
+  held_.push_back({job, std::move(harvest)});
+
+  if (test_.failed()) {
+    const Shortfall shortfall{
+        std::ranges::max_element(deficits_, {}, &Deficits::value_type::second)->first,
+        fmt::format("it gave {} audit samples where {:.0f} were expected", test_.found(), test_.expected())};
+    doubt_all();
+    return shortfall;
+  }
+  if (test_.passed()) {
+    log::debug("Audit passed: {} samples, {:.0f} expected", test_.found(), test_.expected());
+    accept_all();
+    test_ = {};
+    deficits_.clear();
+  }
+  return std::nullopt;
+}
+
+void Auditor::conclude(const Job& job) {
+  constexpr int kMostDoubts = 4;  // each costs a sound device a few seconds, with probability under 0.01
+  if (std::ranges::none_of(held_, [&](const Held& each) { return each.job.get() == &job; })) return;
+  if (test_.doubtful() && job.doubts() < kMostDoubts) {
+    log::detail("{}: {} audit samples where {:.0f} were expected; repeating that work with more samples",
+                job.stage().number.name(), test_.found(), test_.expected());
+    doubt_all();
+  } else {
+    accept_all();  // the test goes on, so a trickle of short jobs still adds up to a verdict
+  }
+}
+
+void Auditor::accept_all() {
+  for (const Held& each : held_) each.job->accept(each.harvest);
+  held_.clear();
+}
+
+void Auditor::doubt_all() {
+  std::set<Job*> jobs;
+  for (const Held& each : held_) jobs.insert(each.job.get());
+  for (Job* each : jobs) each->add_doubt();
+  reject_all();
+}
+
+void Auditor::reject_all() {
+  for (const Held& each : held_) each.job->reject(each.harvest.positions);
+  held_.clear();
+  test_ = {};
+  deficits_.clear();
+}
+
+}  // namespace mfaktd

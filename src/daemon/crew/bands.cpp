@@ -1,0 +1,39 @@
+#include "daemon/crew/bands.h"
+
+#include <algorithm>
+
+namespace mfaktd {
+
+Span Band::clip(const Span& span) const {
+  if (span.count == 0 || span.first > last_k || span.last() < first_k) return {};
+  const auto begin =
+      static_cast<u64>(span.first >= first_k ? 0 : divide_up<u128>(first_k - span.first, kClassModulus));
+  const auto end = static_cast<u64>(std::min<u128>(span.count, (last_k - span.first) / kClassModulus + 1));
+  return {span.k(begin), end - begin};
+}
+
+const KernelInfo* kernel_for(std::span<const KernelInfo> kernels, int bits) {
+  const auto found = std::ranges::find_if(
+      kernels, [&](const KernelInfo& each) { return each.min_bits < bits && bits <= each.max_bits; });
+  return found == kernels.end() ? nullptr : &*found;
+}
+
+std::optional<std::vector<Band>> bands_of(const Stage& stage, std::span<const KernelInfo> kernels) {
+  constexpr int kDeepestSieveBits = 32;
+  std::vector<Band> bands;
+  for (int bits = stage.hi; bits > stage.lo; --bits) {
+    const u128 first_k = stage.number.last_k_below(bits - 1) + 1;
+    const u128 last_k = stage.number.last_k_below(bits);
+    if (first_k > last_k) continue;
+    const KernelInfo* kernel = kernel_for(kernels, bits);
+    if (kernel == nullptr) return std::nullopt;
+    if (!bands.empty() && bands.back().kernel == kernel->name && bits != kDeepestSieveBits) {
+      bands.back().first_k = first_k;
+    } else {
+      bands.push_back({kernel->name, first_k, last_k});
+    }
+  }
+  return bands;
+}
+
+}  // namespace mfaktd

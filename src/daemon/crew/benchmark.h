@@ -1,0 +1,52 @@
+// The benchmark's workloads, and their measurement through the same pipeline and audit as real work.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "daemon/crew/crew.h"
+#include "daemon/crew/session.h"
+
+namespace mfaktd {
+
+// A queue of one bit level for the primes from `exponent` up. Long jobs never get past the first.
+struct Workload {
+  std::string_view name;
+  u64 exponent = 0;
+  int lo = 0;
+  bool doubles = true;
+
+  [[nodiscard]] Stage stage(Form form) const { return {{exponent, form}, lo, lo + 1}; }
+};
+
+inline constexpr std::array kWorkloads{
+    Workload{"wavefront", 147232741, 76},
+    Workload{"next", 156130699, 78},
+    Workload{"double-check", 66362159, 73},
+    Workload{"small-exponent", 2000093, 67},
+    Workload{"100M-digit", 332192831, 80},
+    Workload{"billion-digit", 3321932899, 83},
+    Workload{"short-classes", 3321932899, 71},
+    Workload{"short-jobs", 3321932899, 68},
+    Workload{"wavefront-no-doubles", 147232741, 76, false},
+};
+
+struct Measurement {
+  double seconds = 0;
+  double candidates_per_second = 0;
+  double survivor_share = 0;
+  std::string kernel;  // of the fastest device
+  u32 sieve_limit = 0;
+};
+
+// The steady rate by the wall clock, over about so many seconds once compiling and ramping up are over.
+// Nothing if the crew fails. Throws Interrupted.
+std::optional<Measurement> measure(Crew& crew, const Stage& first, double seconds);
+
+// Each part of the engine alone, on a batch of the stage that takes the device about 0.25 s at this rate.
+std::vector<PartRate> measure_parts(Session& session, const Stage& stage, double rate);
+
+double ghz_days_per_day(const Stage& stage, double candidates_per_second);
+
+}  // namespace mfaktd

@@ -1,0 +1,199 @@
+#include "daemon/crew/crew.h"
+
+#include <algorithm>
+#include <list>
+
+#include "daemon/crew/member.h"
+#include "daemon/crew/survey.h"
+#include "os/log.h"
+
+namespace mfaktd {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr double kSecondsOfWorkAhead = 0.5;
+constexpr std::size_t kMostOpenTasks = 64;
+constexpr double kLongestWaitForEvidence = 5;  // seconds
+
+}  // namespace
+
+class Crew::Impl {
+ public:
+  explicit Impl(CrewOptions options) : options_(std::move(options)) {
+    check_device_request(options_.devices);
+    survey_.emplace(options_);
+  }
+
+  News poll(std::chrono::milliseconds patience) {
+    // Only here has the caller had its chance to add the tasks whose samples would settle earlier ones.
+    conclude_audits();
+    News news = advance();
+    if (!news.factors.empty() || !news.finished.empty()) return news;
+    wait(patience);
+    return advance();
+  }
+
+ private:
+  friend class Crew;
+
+  struct Post {
+    Seat reserves;  // not yet tried
+    Member* member = nullptr;
+  };
+
+  News advance() {
+    if (survey_) step_survey();
+    orders_.total_rate = 0;
+    for (const Member& each : members_) orders_.total_rate += each.rate();
+    for (Member& each : members_) each.step();
+    deal();
+    fill_posts();
+    return gather();
+  }
+
+  void step_survey() {
+    const auto inventory = survey_->step();
+    if (!inventory) return;
+    survey_.reset();
+    Choice choice = announce_choice(*inventory, options_);
+    for (Seat& each : choice.seats) posts_.push_back({std::move(each)});
+    if (posts_.empty()) failure_ = {CrewFailure::Kind::kNoDevice, choice.reason};
+    fill_posts();
+  }
+
+  void fill_posts() {
+    for (Post& post : posts_) {
+      if (post.reserves.empty() || (post.member != nullptr && !post.member->retirement())) continue;
+      if (post.member != nullptr) log::warning("Using {} in its place", post.reserves.front().title());
+      post.member = &members_.emplace_back(post.reserves.front(), options_, orders_);
+      post.reserves.erase(post.reserves.begin());
+    }
+    const auto retired = [](const Member& each) { return each.retirement().has_value(); };
+    if (failure_ || members_.empty() || !std::ranges::all_of(members_, retired)) return;
+    failure_ = members_.back().retirement();
+    if (failure_) failure_->message = "No device is left. " + failure_->message;
+  }
+
+  void deal() {
+    if (first_waiting() == nullptr && std::ranges::any_of(members_, &Member::is_idle)) {
+      for (Member& each : members_) each.offer_late_lots();
+    }
+    std::vector<Member*> fastest_first;
+    for (Member& each : members_) fastest_first.push_back(&each);
+    std::ranges::stable_sort(fastest_first, std::greater(), &Member::rate);
+    for (Member* member : fastest_first) {
+      while (member->has_room()) {
+        const auto job = first_waiting();
+        if (job == nullptr) return;
+        member->take_from(job);
+      }
+    }
+  }
+
+  [[nodiscard]] std::shared_ptr<Job> first_waiting() const {
+    const auto found = std::ranges::find_if(jobs_, [](const auto& each) { return each->waiting() != 0; });
+    return found == jobs_.end() ? nullptr : *found;
+  }
+
+  void conclude_audits() {
+    const bool more_to_come = first_waiting() != nullptr;
+    for (const auto& job : jobs_) {
+      const auto since = job->swept_since();
+      if (!since || (more_to_come && seconds_since(*since) < kLongestWaitForEvidence)) continue;
+      for (Member& each : members_) each.conclude(*job);
+    }
+  }
+
+  News gather() {
+    News news;
+    for (const auto& job : jobs_) {
+      std::ranges::move(job->take_new_factors(), std::back_inserter(news.factors));
+      if (job->is_finished()) news.finished.push_back({job->id(), job->progress()});
+    }
+    std::erase_if(jobs_, [](const auto& job) { return job->is_finished(); });
+    return news;
+  }
+
+  void wait(std::chrono::milliseconds patience) {
+    std::vector<Worker*> workers = survey_ ? survey_->workers() : std::vector<Worker*>();
+    for (Member& each : members_) {
+      const auto rest = std::chrono::ceil<std::chrono::milliseconds>(each.rest_end() - Clock::now());
+      if (rest > 0ms) patience = std::min(patience, rest);
+      if (each.worker() != nullptr) {
+        workers.push_back(each.worker());
+      } else if (rest <= 0ms && !orders_.paused && !each.retirement()) {
+        return;  // it has a worker to start
+      }
+    }
+    Worker::wait(workers, std::max(patience, 0ms));
+  }
+
+  [[nodiscard]] const Job& job(TaskId id) const {
+    const auto found = std::ranges::find(jobs_, id, &Job::id);
+    if (found == jobs_.end()) throw std::out_of_range("the crew has no such task");
+    return **found;
+  }
+
+  CrewOptions options_;
+  Orders orders_;
+  std::optional<Survey> survey_;
+  std::list<Member> members_;  // the retired too
+  std::vector<Post> posts_;
+  std::optional<CrewFailure> failure_;
+  std::vector<std::shared_ptr<Job>> jobs_;  // lots keep a job alive after the crew has forgotten it
+  TaskId last_task_ = 0;
+};
+
+Crew::Crew(CrewOptions options) : impl_(std::make_unique<Impl>(std::move(options))) {}
+Crew::~Crew() = default;
+
+bool Crew::wants_task() const {
+  double waiting = 0;
+  for (const auto& job : impl_->jobs_) waiting += static_cast<double>(job->waiting());
+  return impl_->jobs_.size() < kMostOpenTasks && waiting <= rate() * kSecondsOfWorkAhead;
+}
+
+TaskId Crew::add(Task task) {
+  impl_->jobs_.push_back(std::make_shared<Job>(++impl_->last_task_, std::move(task)));
+  return impl_->last_task_;
+}
+
+void Crew::cancel(TaskId task) {
+  std::erase_if(impl_->jobs_, [&](const auto& job) { return job->id() == task; });
+}
+
+News Crew::poll(std::chrono::milliseconds patience) { return impl_->poll(patience); }
+Progress Crew::progress(TaskId task) const { return impl_->job(task).progress(); }
+TaskStatus Crew::status(TaskId task) const { return impl_->job(task).status(); }
+
+double Crew::rate() const {
+  const Orders& orders = impl_->orders_;
+  return orders.paused ? 0 : orders.total_rate * orders.duty_cycle / 100;
+}
+
+std::vector<DeviceStatus> Crew::devices() const {
+  std::vector<DeviceStatus> result;
+  for (const Member& each : impl_->members_) result.push_back(each.status());
+  return result;
+}
+
+void Crew::set_paused(bool paused) {
+  impl_->orders_.paused = paused;
+  if (!paused) return;
+  for (Member& each : impl_->members_) each.step();
+}
+
+void Crew::set_duty_cycle(int percent) { impl_->orders_.duty_cycle = std::clamp(percent, 1, 100); }
+
+std::optional<CrewFailure> Crew::failure() const { return impl_->failure_; }
+
+void Crew::retry() {
+  for (Member& each : impl_->members_) each.dismiss();
+  impl_->posts_.clear();
+  impl_->members_.clear();
+  impl_->failure_.reset();
+  impl_->survey_.emplace(impl_->options_);
+}
+
+}  // namespace mfaktd

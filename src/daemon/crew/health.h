@@ -1,0 +1,43 @@
+// A device's faults, and what they lead to: first kernels are retired, then the device.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+#include "os/clock.h"
+
+namespace mfaktd {
+
+enum class Fault : u8 {
+  kCrash,         // the worker died, hung or failed, at work or idle
+  kCrashInTrial,  // the same on a kernel's first batches, where it is compiled
+  kShortfall,     // too few witnesses, which may be chance
+  kWrong,         // an answer that is provably wrong
+};
+
+class Health {
+ public:
+  // Whether this retires the kernel. An empty name blames none.
+  bool add(Fault fault, const std::string& kernel, Clock::time_point now = Clock::now());
+
+  // Those not retired, in the same order, except that any that have had a shortfall come last.
+  [[nodiscard]] std::vector<KernelInfo> usable(std::vector<KernelInfo> kernels) const;
+  [[nodiscard]] bool is_hopeless() const { return recent_faults_ >= kMostFaults; }
+  [[nodiscard]] u32 recent_faults() const { return recent_faults_; }
+  [[nodiscard]] u32 all_faults() const { return all_faults_; }
+
+ private:
+  static constexpr u32 kMostFaults = 10;
+
+  std::map<std::string, int> strikes_;
+  std::set<std::string> suspected_;
+  std::set<std::string> retired_;
+  u32 recent_faults_ = 0;
+  u32 all_faults_ = 0;
+  Clock::time_point last_fault_;
+};
+
+}  // namespace mfaktd

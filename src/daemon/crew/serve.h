@@ -1,0 +1,20 @@
+// The life of a worker process: the only place where a driver is loaded or an engine runs.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "daemon/crew/wire.h"
+
+namespace mfaktd {
+
+struct Backend {
+  std::function<std::vector<opencl::DeviceInfo>(const std::string& driver)> list;
+  std::function<std::unique_ptr<Engine>(const wire::Open&)> open;
+};
+
+// Answers the supervisor until it goes away or the engine fails, then ends the process. Returns only if
+// no supervisor started this process.
+void serve(const Backend& backend);
+
+}  // namespace mfaktd

@@ -1,0 +1,68 @@
+#include "daemon/crew/session.h"
+
+#include "daemon/crew/survey.h"
+#include "os/signals.h"
+
+namespace mfaktd {
+
+Inventory take_inventory(const CrewOptions& options) {
+  Survey survey(options);
+  while (!stop_requested()) {
+    if (auto inventory = survey.step()) return std::move(*inventory);
+    Worker::wait(survey.workers(), kLongestWait);
+  }
+  throw Interrupted();
+}
+
+template <class Answer>
+Answer Session::await(Worker& worker) {
+  while (!stop_requested()) {
+    auto reply = worker.receive(options_.driver_timeout * kCompileAllowance);
+    if (!reply) {
+      Worker::wait({&worker}, kLongestWait);
+    } else if (auto* answer = std::get_if<Answer>(&*reply)) {
+      return std::move(*answer);
+    } else if (const auto* failed = std::get_if<wire::Failed>(&*reply)) {
+      worker_.reset();
+      throw WorkerError("its worker " + failed->what);
+    }
+  }
+  throw Interrupted();
+}
+
+Session::Session(Device device, CrewOptions options)
+    : device_(std::move(device)), options_(std::move(options)) {
+  worker();
+}
+
+Worker& Session::worker() {
+  if (worker_) return *worker_;
+  Worker& started = worker_.emplace(open_request(device_.info, options_));
+  kernels_ = await<wire::Opened>(started).kernels;
+  return started;
+}
+
+std::vector<std::string> Session::run(std::span<const Trial> trials) {
+  constexpr std::size_t kInFlight = 3;
+  Worker& running = worker();
+  std::vector<std::string> flaws;
+  std::size_t sent = 0;
+  const auto numbered = [&](std::size_t index) {
+    Trial trial = trials[index];
+    trial.batch.id = index + 1;
+    return trial;
+  };
+  while (flaws.size() < trials.size()) {
+    while (sent < std::min(trials.size(), flaws.size() + kInFlight)) running.send(numbered(sent++).batch);
+    flaws.push_back(judge(numbered(flaws.size()), await<wire::Collected>(running).findings));
+  }
+  return flaws;
+}
+
+std::vector<PartRate> Session::measure(const Batch& batch) {
+  Worker& running = worker();
+  running.send(wire::Measure{batch});
+  return await<wire::Measured>(running).parts;
+}
+
+}  // namespace mfaktd

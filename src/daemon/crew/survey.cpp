@@ -1,0 +1,85 @@
+#include "daemon/crew/survey.h"
+
+#include <algorithm>
+
+#include "os/log.h"
+
+namespace mfaktd {
+namespace {
+
+// Containers usually get this library, but not the .icd file that names it.
+constexpr std::string_view kNvidiaDriver = "libnvidia-opencl.so.1";
+
+}  // namespace
+
+Survey::Survey(const CrewOptions& options) : timeout_(options.driver_timeout) {
+  if (!needs_drivers(options)) return;
+  const std::vector<std::string> drivers = opencl::registered_drivers();
+  for (const std::string& each : drivers) ask(each, true);
+  const auto is_nvidia = [](const std::string& each) {
+    return each.find("libnvidia-opencl") != std::string::npos;
+  };
+  if (std::ranges::none_of(drivers, is_nvidia)) ask(std::string(kNvidiaDriver), false);
+}
+
+void Survey::ask(const std::string& driver, bool registered) {
+  Inquiry& inquiry = inquiries_.emplace_back();
+  inquiry.driver = driver;
+  inquiry.registered = registered;
+  inquiry.worker.emplace(wire::List{driver});
+}
+
+std::optional<Inventory> Survey::step() {
+  for (Inquiry& each : inquiries_) {
+    if (!each.worker) continue;
+    if (auto answer = each.worker->receive(timeout_)) {
+      each.answer = std::move(*answer);
+      each.worker.reset();
+    }
+  }
+  return workers().empty() ? std::optional(inventory()) : std::nullopt;
+}
+
+std::vector<Worker*> Survey::workers() {
+  std::vector<Worker*> result;
+  for (Inquiry& each : inquiries_) {
+    if (each.worker) result.push_back(&*each.worker);
+  }
+  return result;
+}
+
+Inventory Survey::inventory() const {
+  Inventory result;
+  std::vector<opencl::DeviceInfo> devices;
+  for (const Inquiry& each : inquiries_) {
+    const auto* listed = std::get_if<wire::Listed>(&each.answer);
+    if (each.registered) {
+      result.drivers.push_back(each.driver);
+      if (listed != nullptr) devices.insert(devices.end(), listed->devices.begin(), listed->devices.end());
+      if (const auto* failed = std::get_if<wire::Failed>(&each.answer)) {
+        result.troubles.push_back(fmt::format(
+            "The OpenCL driver {} is left out: the process that listed it {}. Reinstall the driver, or "
+            "remove its .icd file.",
+            each.driver, failed->what));
+      }
+    } else if (listed != nullptr && !listed->devices.empty()) {
+      result.troubles.push_back(fmt::format(
+          "NVIDIA's OpenCL driver is installed, but no .icd file names it. Set OCL_ICD_FILENAMES={0}, "
+          "or as root: mkdir -p /etc/OpenCL/vendors && echo {0} > /etc/OpenCL/vendors/nvidia.icd",
+          each.driver));
+    }
+  }
+  result.devices = number_devices(std::move(devices));
+  return result;
+}
+
+Choice announce_choice(const Inventory& inventory, const CrewOptions& options) {
+  for (const std::string& each : inventory.troubles) log::warning("{}", each);
+  Choice choice = choose_devices(inventory, options);
+  for (const Seat& seat : choice.seats) {
+    log::info("Using {}{}{}", seat.front().title(), choice.reason.empty() ? "" : ": ", choice.reason);
+  }
+  return choice;
+}
+
+}  // namespace mfaktd
