@@ -2,9 +2,6 @@
 // the log and installed the signal handlers before it calls one.
 #pragma once
 
-#include <span>
-#include <string_view>
-
 #include "cli/options.h"
 
 namespace mfaktd {
@@ -37,9 +34,7 @@ ExitCode verify_command(const Options& options, const Settings& settings);
 ExitCode help_command();
 ExitCode timer_test_command();
 
-// The supervisor starts its workers as this program with this first argument. main hands over at once,
-// with the arguments that follow, and has set up nothing.
-constexpr std::string_view kWorkerFlag = "--internal-worker";
-int worker_command(std::span<char*> arguments);
+// For wire::kWorkerFlag. main hands over at once, and has set up nothing.
+int worker_command();
 
 }  // namespace mfaktd

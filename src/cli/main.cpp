@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/configure.h"
+#include "daemon/crew/wire.h"
 #include "files/refusal.h"
 #include "os/log.h"
 #include "os/signals.h"
@@ -78,6 +79,6 @@ ExitCode run_and_report(std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   const std::span<char*> arguments(argv, argc);
-  if (argc > 1 && arguments[1] == mfaktd::kWorkerFlag) return mfaktd::worker_command(arguments.subspan(2));
+  if (argc > 1 && arguments[1] == mfaktd::wire::kWorkerFlag) return mfaktd::worker_command();
   return static_cast<int>(mfaktd::run_and_report(arguments));
 }

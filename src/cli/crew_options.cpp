@@ -1,0 +1,31 @@
+#include "cli/crew_options.h"
+
+#include "daemon/crew/devices.h"
+#include "files/settings.h"
+#include "os/log.h"
+
+namespace mfaktd {
+
+CrewOptions crew_options(const Options& options, const Settings& settings) {
+  CrewOptions result{.devices = settings.device,
+                     .mfaktc_numbering = settings.from_mfaktc(),
+                     .threads = settings.threads,
+                     .use_doubles = settings.use_doubles,
+                     .sieve_on_device = settings.sieve_on_gpu,
+                     .rebuild = options.rebuild,
+                     .longest_launch = settings.longest_launch};
+  try {
+    check_device_request(result.devices);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
+  }
+  return result;
+}
+
+ExitCode report(const CrewFailure& failure) {
+  log::error("{}", failure.message);
+  if (failure.kind == CrewFailure::Kind::kNoDevice) return ExitCode::kNoDevice;
+  return failure.kind == CrewFailure::Kind::kSelfTest ? ExitCode::kSelfTest : ExitCode::kRuntime;
+}
+
+}  // namespace mfaktd

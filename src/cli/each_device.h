@@ -1,0 +1,15 @@
+// The common start of the commands that test, tune or measure devices.
+#pragma once
+
+#include <functional>
+
+#include "cli/commands.h"
+#include "daemon/crew/session.h"
+
+namespace mfaktd {
+
+// Opens each chosen device in turn, and calls `use` on it. Returns the last code that is not kDone.
+// Throws Interrupted.
+ExitCode with_each_device(const CrewOptions& options, const std::function<ExitCode(Session&)>& use);
+
+}  // namespace mfaktd

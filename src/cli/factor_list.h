@@ -1,0 +1,20 @@
+// The file of -st --factors: `exponent,factor` lines, with an optional heading and # comments.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "os/file.h"
+#include "search/known_factors.h"
+
+namespace mfaktd {
+
+struct FactorList {
+  std::vector<KnownFactor> factors;
+  std::vector<std::string> false_lines;  // a message for each pair of numbers that no search could find
+};
+
+// Throws UsageError if the file is missing or empty, or has a line of another form.
+FactorList read_factor_list(const Path& file, Form form);
+
+}  // namespace mfaktd

@@ -1,0 +1,168 @@
+// --perftest [N].
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "cli/crew_options.h"
+#include "cli/each_device.h"
+#include "daemon/crew/benchmark.h"
+#include "os/log.h"
+
+namespace mfaktd {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kDefaultRepeats = 10;  // mfakto's
+constexpr double kSecondsPerRepeat = 0.3;
+
+std::vector<Workload> chosen_workloads(const std::string& names) {
+  if (names.empty()) return {kWorkloads.begin(), kWorkloads.end()};
+  std::vector<Workload> chosen;
+  std::istringstream list(names);
+  for (std::string name; std::getline(list, name, ',');) {
+    const auto* found = std::ranges::find(kWorkloads, name, &Workload::name);
+    if (found == kWorkloads.end()) {
+      std::string known;
+      for (const Workload& each : kWorkloads) known += fmt::format(" {}", each.name);
+      throw UsageError(fmt::format("there is no workload \"{}\"; the choices are:{}", name, known));
+    }
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+class Benchmark {
+ public:
+  Benchmark(const Options& options, CrewOptions crew)
+      : crew_options_(std::move(crew)),
+        form_(options.form),
+        json_(options.json),
+        seconds_(options.repeats.value_or(kDefaultRepeats) * kSecondsPerRepeat) {}
+
+  // Takes workloads that agree on doubles. The engines' parts are timed on the first of them.
+  ExitCode run(std::span<const Workload> workloads) {
+    if (workloads.empty()) return ExitCode::kDone;
+    CrewOptions options = crew_options_;
+    options.use_doubles = options.use_doubles && workloads[0].doubles;
+    std::vector<DeviceStatus> devices;
+    Measurement first;
+    {
+      Crew crew(options);
+      for (const Workload& each : workloads) {
+        const auto measurement = measure(crew, each.stage(form_), seconds_);
+        if (!measurement) return report(crew.failure().value_or(CrewFailure()));
+        if (&each == workloads.data()) {
+          first = *measurement;
+          devices = crew.devices();
+          std::erase_if(devices, [](const DeviceStatus& device) { return device.state == "retired"; });
+        }
+        if (rows_.empty()) add_heading(devices);
+        add_row(each, *measurement);
+      }
+    }
+    for (const DeviceStatus& each : devices) {
+      options.devices = each.id;
+      const ExitCode code = with_each_device(options, [&](Session& session) {
+        for (const PartRate& part : measure_parts(session, workloads[0].stage(form_), each.rate)) {
+          add_part(workloads[0], each.id, part, first.survivor_share);
+        }
+        return ExitCode::kDone;
+      });
+      if (code != ExitCode::kDone) return code;
+    }
+    return ExitCode::kDone;
+  }
+
+  [[nodiscard]] bool ran_only_natively() const { return devices_.size() == 1 && devices_[0]["id"] == "cpu"; }
+
+  void finish() const {
+    if (json_) {
+      const Json all{{"devices", devices_}, {"workloads", rows_}, {"parts", parts_}};
+      return log::print(all.dump(2, ' ', false, Json::error_handler_t::replace));
+    }
+    if (!part_lines_.empty()) log::result("\nEach part alone, and the GHz-days/day that it would allow:");
+    for (const std::string& each : part_lines_) log::result("{}", each);
+  }
+
+ private:
+  void add_heading(const std::vector<DeviceStatus>& devices) {
+    for (const DeviceStatus& each : devices) {
+      devices_.push_back({{"id", each.id}, {"name", each.name}});
+      if (!json_) log::result("Device: {} ({})", each.name, each.id);
+    }
+    if (json_) return;
+    log::result("{:<21} {:<18} {:>12} {:>11} {:>9} {:>10}  {}", "Workload", "Job", "GHz-days/day",
+                "M tests/s", "Survivors", "Sieved to", "Kernel");
+  }
+
+  void add_row(const Workload& workload, const Measurement& measured) {
+    const Stage stage = workload.stage(form_);
+    const double rate = ghz_days_per_day(stage, measured.candidates_per_second);
+    const double tests = measured.candidates_per_second * measured.survivor_share;
+    rows_.push_back({{"name", workload.name},
+                     {"exponent", stage.number.exponent},
+                     {"bitlo", stage.lo},
+                     {"bithi", stage.hi},
+                     {"ghz_days_per_day", rate},
+                     {"candidates_per_second", measured.candidates_per_second},
+                     {"tests_per_second", tests},
+                     {"survivor_share", measured.survivor_share},
+                     {"sieve_limit", measured.sieve_limit},
+                     {"kernel", measured.kernel},
+                     {"seconds", measured.seconds}});
+    if (json_) return;
+    log::result("{:<21} {:<18} {:>12.1f} {:>11.1f} {:>8.1f}% {:>10}  {}", workload.name,
+                fmt::format("{} {}-{}", stage.number.name(), stage.lo, stage.hi), rate, tests / 1e6,
+                100 * measured.survivor_share, measured.sieve_limit, measured.kernel);
+  }
+
+  void add_part(const Workload& workload, const std::string& device, const PartRate& part,
+                double survivor_share) {
+    Json entry{{"workload", workload.name},
+               {"device", device},
+               {"part", part.part},
+               {"per_second", part.per_second},
+               {"unit", part.unit}};
+    std::string line = fmt::format("{:<21} {:<28} {:>11.1f} M {:<13}", workload.name, part.part,
+                                   part.per_second / 1e6, part.unit + "/s");
+    if (part.unit != "bytes") {
+      const double candidates = part.per_second / (part.unit == "tests" ? survivor_share : 1);
+      const double rate = ghz_days_per_day(workload.stage(form_), candidates);
+      entry["ghz_days_per_day"] = rate;
+      line += fmt::format(" {:>10.1f}", rate);
+    }
+    parts_.push_back(entry);
+    part_lines_.push_back(devices_.size() > 1 ? fmt::format("{:<76}  {}", line, device) : line);
+  }
+
+  CrewOptions crew_options_;
+  Form form_;
+  bool json_;
+  double seconds_;
+  Json devices_ = Json::array();
+  Json rows_ = Json::array();
+  Json parts_ = Json::array();
+  std::vector<std::string> part_lines_;
+};
+
+}  // namespace
+
+ExitCode perftest_command(const Options& options, const Settings& settings) {
+  std::vector<Workload> workloads = chosen_workloads(options.workloads);
+  const auto integer_only = std::ranges::stable_partition(workloads, &Workload::doubles);
+  Benchmark benchmark(options, crew_options(options, settings));
+  if (log::verbosity() == 1) log::set_verbosity(0);  // keeps the table in one piece
+  try {
+    ExitCode code = benchmark.run({workloads.begin(), integer_only.begin()});
+    // The setting means nothing to the native engine.
+    if (code == ExitCode::kDone && !benchmark.ran_only_natively()) code = benchmark.run(integer_only);
+    if (code == ExitCode::kDone) benchmark.finish();
+    return code;
+  } catch (const Interrupted&) {
+    log::warning("The benchmark was interrupted");
+    return ExitCode::kDone;
+  }
+}
+
+}  // namespace mfaktd

@@ -1,0 +1,105 @@
+// -st, -st2 and -st --factors FILE.
+#include <algorithm>
+#include <map>
+
+#include "cli/crew_options.h"
+#include "cli/each_device.h"
+#include "cli/factor_list.h"
+#include "os/log.h"
+
+namespace mfaktd {
+namespace {
+
+constexpr u64 kSpanLength = u64{1} << 18;  // reaches across the edges of the sieves' tiles
+constexpr u64 kEdgeLength = 2048;
+constexpr double kLongJob = 1e15;  // long enough to repay any set-up
+constexpr std::size_t kMostFlawsShown = 10;
+
+bool takes(const KernelInfo& kernel, const Session& session, int bits, bool every_kernel) {
+  const KernelInfo* first =
+      every_kernel ? kernel_for({&kernel, 1}, bits) : kernel_for(session.kernels(), bits);
+  return first != nullptr && first->name == kernel.name;
+}
+
+// Residues and sieve output at the ends of the kernel's range, for a short, a usual and the longest exponent.
+void add_range_trials(std::vector<Trial>& trials, const KernelInfo& kernel, const Options& options) {
+  constexpr u64 kUsual = 147'232'741;
+  const auto add = [&](u64 exponent, bool long_job) {
+    for (Trial& each : range_trials({exponent, options.form}, kernel, kEdgeLength)) {
+      if (long_job) each.batch.job_size = kLongJob;
+      trials.push_back(std::move(each));
+    }
+  };
+  for (const u64 exponent : {u64{1277}, kUsual, (u64{1} << kMaxExponentBits) - 59}) add(exponent, false);
+  if (options.every_kernel) add(kUsual, true);
+}
+
+std::vector<std::string> flaws_of(Session& session, const std::vector<Trial>& trials) {
+  try {
+    std::vector<std::string> flaws = session.run(trials);
+    std::erase(flaws, "");
+    return flaws;
+  } catch (const WorkerError& error) {
+    return {error.what()};
+  }
+}
+
+ExitCode test_device(Session& session, const std::vector<KnownFactor>& factors, const Options& options) {
+  Random random(std::random_device{}());
+  std::size_t failures = 0;
+  std::size_t searches = 0;
+  for (const KernelInfo& kernel : std::vector(session.kernels())) {
+    std::vector<Trial> trials;
+    for (const KnownFactor& each : factors) {
+      if (!takes(kernel, session, bit_length(each.factor), options.every_kernel)) continue;
+      trials.push_back(factor_trial(each, kernel.name, kSpanLength, random));
+    }
+    if (trials.empty()) continue;
+    const std::size_t sought = trials.size();
+    if (options.factors_file.empty()) add_range_trials(trials, kernel, options);
+
+    const std::vector<std::string> flaws = flaws_of(session, trials);
+    log::info("  {:<24} 2^{:<2} to 2^{:<2} {:>5} factors  {}", kernel.name, kernel.min_bits, kernel.max_bits,
+              sought, flaws.empty() ? "ok" : "FAILED");
+    for (std::size_t i = 0; i < std::min(flaws.size(), kMostFlawsShown); ++i) {
+      log::error("Kernel {}: {}", kernel.name, flaws[i]);
+    }
+    failures += flaws.size();
+    searches += sought;
+  }
+  for (const KnownFactor& each : factors) {
+    if (kernel_for(session.kernels(), bit_length(each.factor)) != nullptr) continue;
+    log::error("No kernel can find the factor {} of {}", each.factor, each.number.name());
+    ++failures;
+  }
+  if (failures == 0) {
+    log::result("Self-test passed on {}: {} of {} factors found", session.device().title(), searches,
+                searches);
+    return ExitCode::kDone;
+  }
+  log::error("Self-test FAILED on {}, with {} error{}", session.device().title(), failures,
+             failures == 1 ? "" : "s");
+  return ExitCode::kSelfTest;
+}
+
+}  // namespace
+
+ExitCode self_test_command(const Options& options, const Settings& settings) {
+  const CrewOptions crew = crew_options(options, settings);
+  FactorList list{known_factors(options.form)};
+  if (!options.factors_file.empty()) list = read_factor_list(options.factors_file, options.form);
+  if (!list.false_lines.empty()) {
+    for (const std::string& each : list.false_lines) log::error("{}", each);
+    log::error("Self-test FAILED: the list has factors that cannot be found");
+    return ExitCode::kSelfTest;
+  }
+  try {
+    return with_each_device(crew,
+                            [&](Session& session) { return test_device(session, list.factors, options); });
+  } catch (const Interrupted&) {
+    log::error("The self-test was interrupted, and proves nothing");
+    return ExitCode::kSelfTest;
+  }
+}
+
+}  // namespace mfaktd

@@ -1,0 +1,36 @@
+// --tune: the engine searches when it is opened, and keeps what it finds.
+#include "cli/crew_options.h"
+#include "cli/each_device.h"
+#include "os/log.h"
+
+namespace mfaktd {
+namespace {
+
+ExitCode show_tuning(Session& session) {
+  if (session.device().is_native()) {
+    log::result("The native CPU engine needs no tuning. Its kernels, fastest first:");
+  } else {
+    log::result("Tuned {}, and kept the result in {}. Its kernels, fastest first:", session.device().title(),
+                cache_folder().string());
+  }
+  for (const KernelInfo& each : session.kernels()) {
+    log::result("  {:<24} 2^{:<2} to 2^{}", each.name, each.min_bits, each.max_bits);
+  }
+  return ExitCode::kDone;
+}
+
+}  // namespace
+
+ExitCode tune_command(const Options& options, const Settings& settings) {
+  CrewOptions crew = crew_options(options, settings);
+  crew.tune_thoroughly = true;
+  log::info("Tuning may take a few minutes. Leave the device idle meanwhile.");
+  try {
+    return with_each_device(crew, show_tuning);
+  } catch (const Interrupted&) {
+    log::result("Tuning was interrupted");
+    return ExitCode::kDone;
+  }
+}
+
+}  // namespace mfaktd
