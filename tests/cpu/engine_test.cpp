@@ -8,7 +8,8 @@ std::unique_ptr<Engine> open_threads(int threads) { return cpu::open_engine({thr
 
 INSTANTIATE_TEST_SUITE_P(Cpu, EngineConformance,
                          testing::Values(Subject{.name = "three_threads",
-                                                 .open = [] { return open_threads(3); }}),
+                                                 .open = [] { return open_threads(3); },
+                                                 .huge_span = true}),
                          testing::PrintToStringParamName());
 
 TEST(CpuEngine, FindsTheSameWithAnyNumberOfThreads) {

@@ -1,1 +1,7 @@
-add_layer(cpu_engine search os PkgConfig::primesieve Threads::Threads)
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
+add_layer(cpu_engine search os PkgConfig::primesieve PkgConfig::highway Threads::Threads)
+# The kernels' bounds count every rounding, so the compiler must fuse nothing by itself.
+target_compile_options(cpu_engine PRIVATE -ffp-contract=off)
+# SSE4 adds nothing to SSSE3 here, and arrays cannot hold scalable vectors.
+target_compile_definitions(cpu_engine PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

@@ -17,8 +17,19 @@
 namespace mfaktd::cpu {
 namespace {
 
-u32 fitted_sieve_limit(const Batch& batch) {
-  return static_cast<u32>(std::clamp(batch.job_size / 960 / 4, double{kMinSieveLimit}, 0x1p20));
+// A prime s strikes one candidate in s, which pays while the tests that this saves outweigh the prime's fixed
+// costs. The figures are clocks, measured on Zen 3; the optimum is flat, so they need not be close.
+u32 fitted_sieve_limit(const Batch& batch, const Kernel& kernel) {
+  constexpr double kSurvivorShare = 0.2;
+  constexpr double kStrike = 3;
+  constexpr double kPerSegment = 8;
+  constexpr double kPerSpan = 12;
+  constexpr double kPerJob = 60;
+  const double test = kernel.cost / 100.0 * std::max(bit_length(batch.number.exponent) - 5, 2);
+  const double saving = std::max(kSurvivorShare * test - kStrike, 0.5);
+  const double job = std::max(batch.job_size, 1.0);
+  const double per_candidate = kPerSegment / Sieve::kSegmentBits + (kPerSpan * 960 + kPerJob) / job;
+  return std::max(static_cast<u32>(saving / per_candidate), kMinSieveLimit);
 }
 
 class CpuEngine final : public Engine {
@@ -118,8 +129,8 @@ class CpuEngine final : public Engine {
         throw std::invalid_argument(fmt::format("a span is empty or outside the range of {}", batch.kernel));
       }
     }
-    const u32 limit =
-        safe_sieve_limit(batch, batch.sieve_limit != 0 ? batch.sieve_limit : fitted_sieve_limit(batch));
+    const u32 limit = safe_sieve_limit(
+        batch, batch.sieve_limit != 0 ? batch.sieve_limit : fitted_sieve_limit(batch, *kernel));
     if (!primes_ || primes_->exponent() != batch.number.exponent || primes_->limit() < limit) {
       primes_ = std::make_shared<SievingPrimes>(batch.number.exponent, limit);
     }

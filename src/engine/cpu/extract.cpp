@@ -1,17 +1,68 @@
+// No branch depends on the bits: each step stores a whole vector and advances by the number that were set.
 #include "engine/cpu/extract.h"
 
+#include <array>
 #include <stdexcept>
 
-namespace mfaktd::cpu {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/cpu/extract.cpp"
+#include <hwy/foreach_target.h>  // includes this file again for each instruction set
+#include <hwy/highway.h>
 
-size_t extract_survivors(std::span<const u64> words, u32 first, std::span<u32> indexes) {
-  if (indexes.size() < 64 * words.size()) throw std::length_error("the list of survivors is too short");
+HWY_BEFORE_NAMESPACE();
+namespace mfaktd::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+size_t extract(const u8* bytes, size_t length, u32 first, u32* HWY_RESTRICT indexes) {
   size_t count = 0;
-  for (u64 word : words) {
-    for (; word != 0; word &= word - 1) indexes[count++] = first + std::countr_zero(word);
-    first += 64;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::ScalableTag<u32> tag;
+  auto next = hn::Iota(tag, first);
+  HWY_UNROLL(4) for (size_t at = 0; at < length; at += 2) {
+    hn::StoreU(hn::Compress(next, hn::LoadMaskBits(tag, bytes + at)), tag, indexes + count);
+    count += hwy::PopCount(bytes[at] | bytes[at + 1] << 8);
+    next = next + hn::Set(tag, 16);
   }
+#else
+  static constexpr auto kSetBits = [] {
+    std::array<std::array<u8, 8>, 256> table{};
+    for (size_t byte = 0; byte < table.size(); ++byte) {
+      for (u8 bit = 0, set = 0; bit < 8; ++bit) {
+        if ((byte >> bit & 1) != 0) table[byte][set++] = bit;
+      }
+    }
+    return table;
+  }();
+  const hn::CappedTag<u32, 8> tag;
+  const hn::Rebind<u8, decltype(tag)> byte_tag;
+  auto next = hn::Set(tag, first);
+  HWY_UNROLL(4) for (size_t at = 0; at < length; ++at) {
+    const u8 byte = bytes[at];
+    for (size_t lane = 0; lane < 8; lane += hn::Lanes(tag)) {
+      hn::StoreU(next + hn::PromoteTo(tag, hn::LoadU(byte_tag, &kSetBits[byte][lane])), tag,
+                 indexes + count + lane);
+    }
+    count += hwy::PopCount(byte);
+    next = next + hn::Set(tag, 8);
+  }
+#endif
   return count;
 }
 
+}  // namespace mfaktd::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mfaktd::cpu {
+
+HWY_EXPORT(extract);
+
+size_t extract_survivors(std::span<const u64> words, u32 first, std::span<u32> indexes) {
+  if (indexes.size() < 64 * words.size()) throw std::length_error("the list of survivors is too short");
+  return HWY_DYNAMIC_DISPATCH(extract)(reinterpret_cast<const u8*>(words.data()), words.size_bytes(), first,
+                                       indexes.data());
+}
+
 }  // namespace mfaktd::cpu
+#endif

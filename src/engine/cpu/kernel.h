@@ -1,6 +1,8 @@
 // What the CPU's modular-exponent kernels have in common. docs/cpu.md derives their bounds.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
@@ -15,9 +17,18 @@ struct Trial {
   u64 step = 0;                  // below 2^62
   std::span<const u32> indexes;  // not empty
   int bits = 0;
-  u128 window = 0;
+  u128 window = 0;  // at most 2^bits
 
   [[nodiscard]] u128 candidate(u32 index) const { return base + u128{index} * step; }
+
+  // The indexes from `first`, filled up to kSize with copies of the last.
+  template <size_t kSize>
+  [[nodiscard]] const u32* group(size_t first, std::array<u32, kSize>& spare) const {
+    if (indexes.size() - first >= kSize) return &indexes[first];
+    spare.fill(indexes.back());
+    std::copy(indexes.begin() + first, indexes.end(), spare.begin());
+    return spare.data();
+  }
 };
 
 // A candidate whose residue may lie in the window.
@@ -37,6 +48,8 @@ struct Kernel {
 // Those that this processor can run, fastest first.
 std::vector<Kernel> supported_kernels();
 
+std::vector<Kernel> ifma_kernels();
+std::vector<Kernel> fma_kernels();
 Kernel scalar_kernel();
 
 // A power of two as a start value and a run of squarings, some of which also double.
@@ -47,6 +60,14 @@ struct Ladder {
 
   [[nodiscard]] bool doubles(int squaring) const { return (doublings >> squaring & 1) != 0; }
 };
+
+// Ends on 2^p. Needs most >= 1, and starts no higher than 2^most.
+constexpr Ladder plain_ladder(u64 exponent, int most) {
+  Ladder ladder{.doublings = exponent};
+  while (exponent >> ladder.squarings > static_cast<u64>(most)) ++ladder.squarings;
+  ladder.start = static_cast<int>(exponent >> ladder.squarings);
+  return ladder;
+}
 
 // Ends on 2^-p if the start value and each square are divided by R = 2^radix_bits, as Montgomery's reduction
 // does. A step takes R / 2^e to R / 2^2e, or R / 2^(2e - 1) if it doubles, and the last e is p + radix_bits.

@@ -49,11 +49,11 @@ void Searcher::test_list(const Task& task, u128 first_k, std::span<const u32> in
   const Number& number = task.batch.number;
   Trial trial{.exponent = number.exponent,
               .base = number.candidate(first_k),
-              .step = 2 * number.exponent * kClassModulus,
-              .window = std::min(task.batch.window, kEveryResidue)};
+              .step = 2 * number.exponent * kClassModulus};
   hits_.clear();
   while (!indexes.empty()) {
     trial.bits = bit_length(trial.candidate(indexes.front()));
+    trial.window = std::min(task.batch.window, power_of_two(trial.bits));
     const auto end = std::partition_point(indexes.begin(), indexes.end(), [&](u32 index) {
       return trial.candidate(index) < power_of_two(trial.bits);
     });
@@ -65,7 +65,7 @@ void Searcher::test_list(const Task& task, u128 first_k, std::span<const u32> in
   for (const Hit& hit : hits_) {
     const auto q = static_cast<i128>(trial.candidate(hit.index));
     const i128 residue = (hit.power % q + q) % q;
-    if (static_cast<u128>(std::min(residue, q - residue)) <= trial.window) {
+    if (static_cast<u128>(std::min(residue, q - residue)) <= task.batch.window) {
       findings.samples.push_back({Span{first_k}.k(hit.index), static_cast<u128>(residue)});
     }
   }

@@ -1,9 +1,11 @@
 // The segmented sieve. A survivor is exactly a candidate with no prime factor from 13 to the limit.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
+#include "engine/cpu/presieve.h"
 #include "engine/cpu/sieving_primes.h"
 
 namespace mfaktd::cpu {
@@ -12,8 +14,6 @@ namespace mfaktd::cpu {
 class Sieve {
  public:
   static constexpr u32 kSegmentBits = u32{1} << 21;
-
-  Sieve();
 
   // Begins a span, for about 3 ns a prime. Needs limit <= primes.limit(), and `primes` to outlive the span.
   // A limit of 0 strikes nothing.
@@ -27,9 +27,21 @@ class Sieve {
   void write(const SievingPrimes& primes, u32 limit, const Span& span, std::span<u32> bitmap);
 
  private:
+  // Eight hits of a prime, which span that many bytes, starting with a hit on the lowest bit of a byte.
+  struct Cycle {
+    int prime;
+    int start;  // the byte, in the segment; it may be negative
+  };
+
+  void strike_small_primes(u8* bitmap, u32 length);
+  void strike_large_primes(u8* bitmap, u32 length);
+
   std::span<const u32> primes_;
-  std::vector<u32> hits_;  // each prime's first, counted from the start of the next segment
-  std::vector<u64> words_;
+  std::vector<u32> hits_;  // each large prime's first, counted from the start of the next segment
+  size_t first_large_ = 0;
+  Presieve presieve_;
+  std::array<std::vector<Cycle>, 4> cycles_;  // of the small primes that are 1, 3, 5 and 7 modulo 8
+  std::vector<u64> words_;                    // the segment, between two margins
   u64 left_ = 0;
 };
 

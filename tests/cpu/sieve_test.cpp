@@ -1,0 +1,78 @@
+#include "engine/cpu/sieve.h"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include "conformance/reference.h"
+#include "engine/cpu/extract.h"
+
+namespace mfaktd::cpu {
+namespace {
+
+// Runs on each instruction set that the processor has.
+class CpuSieve : public testing::TestWithParam<std::int64_t> {
+ protected:
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+
+  void check(const SievingPrimes& primes, u32 limit, const Span& span) {
+    constexpr u32 kGuard = 0x5a5a5a5a;
+    std::vector<u32> bitmap(divide_up<u64>(span.count, 32) + 1, kGuard);
+    sieve.write(primes, limit, span, bitmap);
+    std::vector<u32> expected(bitmap.size());
+    u64 i = 0;
+    for (const bool survives : conformance::reference_survivors({primes.exponent()}, span, limit)) {
+      expected[i / 32] |= u32{survives} << i % 32;
+      ++i;
+    }
+    expected.back() = kGuard;
+    EXPECT_TRUE(bitmap == expected) << "p = " << primes.exponent() << ", limit " << limit << ", count "
+                                    << span.count;
+  }
+
+  Sieve sieve;
+  conformance::Random random{4};
+};
+
+TEST_P(CpuSieve, MatchesTheReferenceOnRandomSpans) {
+  for (int bits = 2; bits <= kMaxExponentBits; ++bits) {
+    const SievingPrimes primes(conformance::random_exponent(bits, random), 70000);
+    for (int round = 0; round < 2; ++round) {
+      const u128 k = (u128{random()} << 64 | random()) >> (34 + bits + random() % 40);
+      check(primes, (random() % 70000) >> random() % 12, {k, 1 + (random() % 100000 >> random() % 16)});
+    }
+  }
+}
+
+TEST_P(CpuSieve, MatchesTheReferenceAcrossSegments) {
+  const SievingPrimes primes(66362159, 3 * Sieve::kSegmentBits);
+  check(primes, primes.limit(), {power_of_two(68), 2 * Sieve::kSegmentBits + 1});
+  check(primes, 20000, {12345, Sieve::kSegmentBits - 1});
+}
+
+TEST_P(CpuSieve, RefusesBuffersThatAreTooShort) {
+  const SievingPrimes primes(1009, 1000);
+  std::vector<u32> buffer(63);
+  EXPECT_THROW(sieve.write(primes, 1000, {1, 63 * 32 + 1}, buffer), std::length_error);
+  EXPECT_THROW(sieve.write(primes, 1001, {1, 1}, buffer), std::invalid_argument);
+  EXPECT_THROW(extract_survivors(std::vector<u64>(1), 0, buffer), std::length_error);
+}
+
+TEST_P(CpuSieve, ExtractsEachSetBit) {
+  std::vector<u64> words{0, ~u64{0}, 1, u64{1} << 63};
+  for (int i = 0; i < 500; ++i) words.push_back(i % 2 == 0 ? random() : random() & random() >> 1);
+  words.push_back(~u64{0});
+  std::vector<u32> expected;
+  for (u32 i = 0; i < 64 * words.size(); ++i) {
+    if ((words[i / 64] >> i % 64 & 1) != 0) expected.push_back(1000 + i);
+  }
+  std::vector<u32> indexes(64 * words.size());
+  indexes.resize(extract_survivors(words, 1000, indexes));
+  EXPECT_EQ(indexes, expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, CpuSieve, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& each) { return hwy::TargetName(each.param); });
+
+}  // namespace
+}  // namespace mfaktd::cpu
