@@ -48,6 +48,7 @@ struct Options {
   std::chrono::milliseconds longest_launch{50};
   bool rebuild = false;          // ignore compiled kernels in the cache
   bool tune_thoroughly = false;  // search longer, and replace the kept tuning
+  bool skip_tuning = false;      // default sizes and order, for a driver that tuning has crashed
 };
 
 // Loads the driver, and tunes the device if the cache has no tuning for it. Throws std::runtime_error.

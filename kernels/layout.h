@@ -1,0 +1,73 @@
+// The records that the host and the kernels exchange. Compiled as OpenCL C and, by records.h, as C++.
+
+enum {
+  kPatterns = 22,    // tables of whole words that strike the primes from 13 to 251
+  kProbeWords = 32,  // the longest probe, in words
+  kQuad = 4,         // primes are loaded four at a time, so their counts are padded to a multiple of this
+};
+
+// The part of a span that one launch covers. It starts on a tile of its own.
+struct Piece {
+  ulong q_low;  // the first candidate
+  ulong row;    // its k / 4620, modulo 2^64
+  uint q_high;
+  uint column;  // its k % 4620
+  uint count;
+  uint first_tile;  // within the launch
+};
+
+// What the kernels of one launch are to do, and the length of each buffer that they are given.
+struct Launch {
+  ulong step;        // from a candidate to the next
+  ulong window;      // in the units of the arithmetic's top part
+  ulong program;     // a bit for each squaring, the first squaring highest
+  ulong origin_row;  // the row that the roots were located for
+  uint squarings;
+  uint start;
+  uint serial;  // differs from launch to launch
+  uint index;   // of the launch's tally
+  uint first_piece;
+  uint pieces;
+  uint tiles;
+  uint tile_bits;
+  uint inverted;  // all ones if the marks are set for survivors, as the host's sieve sets them
+  // Places in the table of moduli, which holds the patterns' periods and then the primes from 257.
+  uint dense_end;    // 32 work-items share each prime below this
+  uint looping_end;  // from here on, a prime hits a tile at most once
+  uint medium_end;   // from here on, primes strike the global marks; 0 if the device does not sieve
+  uint large_end;
+  uint probe_piece;
+  int probe_offset;  // from that piece's start; negative if the probe began in an earlier launch
+  uint probe_count;
+
+  uint pieces_length;
+  uint moduli_length;
+  uint roots_length;
+  uint medium_length;
+  uint firsts_length;
+  uint patterns_length;
+  uint marks_length;
+  uint tallies_length;
+  uint samples_length;
+};
+
+// Followed by a Tally for each launch.
+struct Report {
+  uint samples;   // more than the buffer's length if it overflowed
+  uint refusals;  // work-items that found a buffer too short, and did nothing
+  uint probe[kProbeWords];
+};
+
+// What one launch did.
+struct Tally {
+  uint covered;
+  uint tested;
+  uint seal;  // sums each tile's first candidate and the serials of the kernels that it relied on
+};
+
+struct RawSample {
+  long high;  // the residue is high * 2^split + low, up to the arithmetic's scale and multiples of q
+  long low;
+  uint piece;
+  uint index;
+};

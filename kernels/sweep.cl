@@ -1,0 +1,162 @@
+// A group sieves one tile and tests its survivors. Groups on one processor are in different phases, so the
+// sieve's waits hide under arithmetic.
+//
+// The arithmetic supplies State, begin(), square(), in_window() and residue(). Build options: TILE_BITS,
+// GROUP, LANES (candidates in flight a work-item), LIST_LENGTH, and PROGRAM with SQUARINGS to
+// unroll for one exponent.
+
+#define TURN (GROUP * LANES)  // survivors that the group tests together
+#define ROUND_WORDS (2 * GROUP)
+
+#if TILE_WORDS % ROUND_WORDS != 0 || GROUP % 32 != 0 || LIST_LENGTH < TURN
+#error "the shape does not fit together"
+#endif
+
+struct Candidates {
+  ulong q_low;  // the tile's first
+  uint q_high;
+  uint piece;
+  uint offset;
+};
+
+// q + index * step, as three words.
+uint3 candidate(ulong q_low, uint q_high, ulong step, uint index) {
+  const ulong low = multiply_add(index, (uint)step, (uint)q_low);
+  const ulong high = multiply_add(index, step >> 32, (ulong)q_high << 32 | q_low >> 32) + (low >> 32);
+  return (uint3)((uint)low, (uint)high, (uint)(high >> 32));
+}
+
+#define EACH_LANE _Pragma("unroll") for (uint j = 0; j < LANES; ++j)
+
+// Tests the list's entries from `first`; those from `end` on are filler.
+void test_turn(local const uint* list, uint first, uint end, const struct Candidates from,
+               const struct Launch launch, global struct Report* report, global struct RawSample* samples) {
+  first += get_local_id(0);
+  State states[LANES];
+  EACH_LANE {
+    const uint index = list[min(first + j * GROUP, end - 1)];
+    states[j] = begin(candidate(from.q_low, from.q_high, launch.step, index), launch.start);
+  }
+#ifdef PROGRAM
+#pragma unroll
+  for (int bit = SQUARINGS - 1; bit >= 0; --bit) {
+    EACH_LANE states[j] = square(states[j], PROGRAM >> bit & 1);
+  }
+#else
+#pragma unroll 1
+  for (int bit = (int)launch.squarings - 1; bit >= 0; --bit) {
+    if (launch.program >> bit & 1) {
+      EACH_LANE states[j] = square(states[j], 1);
+    } else {
+      EACH_LANE states[j] = square(states[j], 0);
+    }
+  }
+#endif
+  EACH_LANE {
+    if (in_window(states[j], launch.window) && first + j * GROUP < end) {
+      const long2 value = residue(states[j]);
+      const struct RawSample sample = {value.y, value.x, from.piece, from.offset + list[first + j * GROUP]};
+      const uint slot = atomic_inc(&report->samples);
+      if (slot < launch.samples_length) samples[slot] = sample;
+    }
+  }
+}
+
+// Lists the set bits of `bits` from `at` while there is room, and returns those left over.
+uint list_bits(local uint* list, uint* at, uint bits, uint origin) {
+  for (; bits != 0 && *at < LIST_LENGTH; ++*at) {
+    const uint bit = 31 - clz(bits);
+    list[*at] = origin + bit;
+    bits ^= 1u << bit;
+  }
+  return bits;
+}
+
+uint survivors_of(local const uint* tile, uint word, uint count) {
+  const uint inside = sub_sat(count, word * 32);
+  return ~tile[word] & (inside < 32 ? (1u << inside) - 1 : 0xffffffffu);
+}
+
+bool buffers_fit(const struct Launch launch) {
+  return launch.first_piece + launch.pieces <= launch.pieces_length &&
+         (get_group_id(0) + 1) * TILE_WORDS <= launch.marks_length &&
+         3 * launch.medium_end <= launch.medium_length &&
+         launch.pieces * launch.medium_end <= launch.firsts_length && launch.index < launch.tallies_length;
+}
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
+    const struct Launch launch, global const struct Piece* restrict pieces, global const uint* restrict medium,
+    global const uint* restrict firsts, global const uint* restrict patterns, global uint* restrict marks,
+    global const uint* restrict stamps, global struct Report* restrict report,
+    global struct RawSample* restrict samples) {
+  local uint tile[TILE_WORDS], list[LIST_LENGTH], places[kPatterns], offered;
+  const uint id = get_local_id(0), tile_index = get_group_id(0);
+  if (!buffers_fit(launch)) {
+    atomic_inc(&report->refusals);
+    return;
+  }
+  uint owner = 0;
+  while (owner + 1 < launch.pieces && pieces[launch.first_piece + owner + 1].first_tile <= tile_index) ++owner;
+  const struct Piece piece = pieces[launch.first_piece + owner];
+  const uint offset = (tile_index - piece.first_tile) * TILE_BITS;
+  const uint count = min(piece.count - offset, (uint)TILE_BITS);
+  const uint3 q = candidate(piece.q_low, piece.q_high, launch.step, offset);
+  const struct Candidates from = {upsample(q.y, q.x), q.z, launch.first_piece + owner, offset};
+
+  const struct Phases phases = {medium, medium + launch.medium_end, firsts + owner * launch.medium_end, offset};
+  const uint pattern_count = launch.medium_end != 0 ? kPatterns : 0;
+  if (id < pattern_count) {
+    const uint place = pattern_place(phases, id);
+    const bool fits = place + TILE_WORDS <= launch.patterns_length;
+    if (!fits) atomic_inc(&report->refusals);
+    places[id] = fits ? place : 0;
+  }
+  if (id == 0) offered = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  fill_tile(tile, marks + tile_index * TILE_WORDS, launch.inverted, patterns, places, pattern_count);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  strike_medium(tile, phases, launch);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (from.piece == launch.probe_piece) {
+    for (uint i = id; i < min(launch.probe_count, 32u * kProbeWords); i += GROUP) {
+      const uint at = launch.probe_offset + i - offset;
+      if (at < count && (~tile[at / 32] >> at % 32 & 1)) atomic_or(report->probe + i / 32, 1u << i % 32);
+    }
+  }
+
+  // The list is a stack: each round adds survivors, whole turns come off the top, and the rest wait below.
+  // Survivors that find no room stay in their words, and are offered again.
+  uint covered = 0, tested = 0, settled = 0, low = 0, high = 0;
+  bool spilled = false, last;
+  do {
+    if (!spilled) {
+      low = survivors_of(tile, covered / 32 + 2 * id, count);
+      high = survivors_of(tile, covered / 32 + 2 * id + 1, count);
+    }
+    uint at = atomic_add(&offered, popcount(low) + popcount(high)) - settled;
+    low = list_bits(list, &at, low, covered + 64 * id);
+    high = list_bits(list, &at, high, covered + 64 * id + 32);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const uint total = offered, listed = min(total - settled, (uint)LIST_LENGTH);
+    spilled = total - settled > LIST_LENGTH;
+    if (!spilled) covered = min(covered + ROUND_WORDS * 32, count);
+    last = covered == count;
+    const uint waiting = last ? 0 : listed % TURN;
+#pragma unroll 1
+    for (uint first = waiting; first < listed; first += TURN) {
+      test_turn(list, first, listed, from, launch, report, samples);
+    }
+    tested += listed - waiting;
+    settled = total - waiting;
+    barrier(CLK_LOCAL_MEM_FENCE);
+  } while (!last);
+
+  if (id == 0) {
+    global struct Tally* tally = (global struct Tally*)(report + 1) + launch.index;
+    atomic_add(&tally->covered, covered);
+    atomic_add(&tally->tested, tested);
+    atomic_add(&tally->seal, q.y + launch.serial + (pattern_count != 0 ? stamps[1] : 0));
+  }
+}

@@ -1,0 +1,11 @@
+set(kernels ${PROJECT_SOURCE_DIR}/kernels)
+file(GLOB kernel_files CONFIGURE_DEPENDS ${kernels}/*)
+add_custom_command(
+  OUTPUT kernel_sources.cpp
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${kernels} -DOUTPUT=kernel_sources.cpp -P
+          ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake
+  DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
+
+add_layer(opencl_engine search os cpu_engine PkgConfig::primesieve PkgConfig::zlib)
+target_sources(opencl_engine PRIVATE kernel_sources.cpp)
+target_include_directories(opencl_engine PUBLIC ${kernels})

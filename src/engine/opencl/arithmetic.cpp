@@ -1,0 +1,106 @@
+#include "engine/opencl/arithmetic.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace mfaktd::opencl {
+namespace {
+
+// With x = 2^(shift - g), a squaring takes g to 2g, or to 2g - 1 if doubled, and g must end on p + shift.
+// The first power is 2^start / 2^shift, with 0 <= start < shift.
+Schedule montgomery_schedule(const Arithmetic& self, u64 exponent, int /*bits*/) {
+  const u64 shift = self.shift;
+  const u64 goal = exponent + shift;
+  u32 squarings = 0;
+  while (divide_up(goal, u64{1} << squarings) > 2 * shift) ++squarings;
+  const u64 first = divide_up(goal, u64{1} << squarings);
+  return {static_cast<u32>(2 * shift - first), squarings, (first << squarings) - goal};
+}
+
+// One rounded quotient reduces any power of two up to 2^49 q.
+u64 highest_start(int bits) { return bits - 1 + 49; }
+
+// With x = 2^(shift + g), a squaring takes g to 2g, or to 2g + 2 if doubled. So g ends even, on
+// p + 1 - shift, and doubling the first power is worth one more in it.
+Schedule bipartite_schedule(const Arithmetic& self, u64 exponent, int bits) {
+  if (exponent + 1 <= highest_start(bits)) return {static_cast<u32>(exponent + 1), 0, 0};
+  const u64 goal = exponent + 1 - self.shift;
+  u32 squarings = 1;
+  while ((goal >> squarings) + self.shift - 1 > highest_start(bits)) ++squarings;
+  const u64 start = std::min((goal >> squarings) + self.shift, highest_start(bits));
+  return {static_cast<u32>(start), squarings, (goal - ((start - self.shift) << squarings)) / 2};
+}
+
+Schedule plain_schedule(const Arithmetic& /*self*/, u64 exponent, int bits) {
+  u32 squarings = 0;
+  while (exponent >> squarings > highest_start(bits)) ++squarings;
+  return {static_cast<u32>(exponent >> squarings), squarings, exponent % (u64{1} << squarings)};
+}
+
+Arithmetic montgomery(int limbs, int min_bits) {
+  constexpr int kLimbBits = 30;
+  const int max_bits = std::min(limbs * kLimbBits - 3, kMaxFactorBits);  // 8q <= R
+  return {.info = {fmt::format("cl_int{}", max_bits), min_bits, max_bits},
+          .file = "montgomery.cl",
+          .options = fmt::format("-DLIMBS={}", limbs),
+          .schedule = montgomery_schedule,
+          .shift = limbs * kLimbBits,
+          .inverse = true,
+          .top_bit = (limbs - 2) * kLimbBits,
+          .split = 2 * kLimbBits};
+}
+
+Arithmetic bipartite(int split) {
+  const int max_bits = 52 + split;  // q / 2^split fits a double's fraction
+  return {.info = {fmt::format("cl_double{}", max_bits), 40, max_bits},
+          .file = "bipartite.cl",
+          .options = fmt::format("-DSPLIT={}", split),
+          .uses_doubles = true,
+          .schedule = bipartite_schedule,
+          .shift = 32,
+          .doubled = true,
+          .top_bit = split,
+          .split = split};
+}
+
+Arithmetic double_pair() {
+  return {.info = {"cl_double96", 72, kMaxFactorBits},
+          .file = "double_pair.cl",
+          .uses_doubles = true,
+          .schedule = plain_schedule,
+          .top_bit = 47,
+          .split = 47};
+}
+
+}  // namespace
+
+u64 Arithmetic::coarse_window(u128 window) const {
+  constexpr u32 kSlack = 4;  // more than the lower part of any arithmetic adds to its top
+  constexpr u128 kAboveEveryTop = power_of_two(62);
+  return static_cast<u64>(std::min(((doubled ? 2 * window : window) >> top_bit) + kSlack, kAboveEveryTop));
+}
+
+u128 Arithmetic::residue(const RawSample& sample, u128 q) const {
+  const auto modulus = static_cast<i128>(q);
+  const i128 value = (i128{sample.high} * static_cast<i128>(power_of_two(split)) + sample.low) % modulus;
+  const auto reduced = static_cast<u128>(value < 0 ? value + modulus : value);
+  return doubled ? (reduced + reduced % 2 * q) / 2 : reduced;
+}
+
+std::span<const Arithmetic> arithmetics() {
+  // The lower limits keep what the coarse window test lets through to about one survivor in 500.
+  static const std::vector<Arithmetic> all{montgomery(2, 1), montgomery(3, 1), montgomery(4, 72),
+                                           bipartite(26),    bipartite(28),    double_pair()};
+  return all;
+}
+
+const Arithmetic& arithmetic_named(std::string_view name) {
+  for (const Arithmetic& each : arithmetics()) {
+    if (each.info.name == name) return each;
+  }
+  throw std::invalid_argument(fmt::format("there is no kernel named {}", name));
+}
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,51 @@
+// Builds the kernels for one device, through the cache.
+#pragma once
+
+#include "engine/opencl/api.h"
+#include "engine/opencl/arithmetic.h"
+#include "engine/opencl/cache.h"
+#include "engine/opencl/shape.h"
+
+namespace mfaktd::opencl {
+
+// A kernel, and a group size that the device grants it.
+struct SizedKernel {
+  Kernel kernel;
+  u32 group;
+};
+
+struct RootKernels {
+  SizedKernel locate;
+  SizedKernel mark;
+};
+
+// Throws std::runtime_error, which names the compiler's log, if a kernel is rejected.
+class Compiler {
+ public:
+  // With `rebuild`, no cached binary is read.
+  Compiler(const Context& context, const Cache& cache, bool rebuild);
+
+  [[nodiscard]] RootKernels roots() const;
+  // A schedule unrolls the kernel for one exponent. Those are not cached: each serves one job.
+  [[nodiscard]] SizedKernel sweep(const Arithmetic& arithmetic, Shape shape, const Schedule* unrolled) const;
+
+ private:
+  struct Recipe {
+    std::string name;
+    std::vector<std::string_view> files;
+    std::string options;
+    bool cached = true;
+  };
+
+  [[nodiscard]] Program build(const Recipe& recipe) const;
+  [[nodiscard]] Program from_binary(const std::string& binary, const std::string& options) const;
+  [[nodiscard]] Program from_source(const std::string& name, const std::string& source,
+                                    const std::string& options) const;
+  [[nodiscard]] cl_int compile(const Program& program, const std::string& options) const;
+
+  const Context& context_;
+  const Cache& cache_;
+  bool rebuild_;
+};
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,112 @@
+#include "engine/opencl/device_sieve.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/opencl/prime_tables.h"
+
+namespace mfaktd::opencl {
+namespace {
+
+u32 whole_quads(u32 count) { return divide_up<u32>(count, kQuad) * kQuad; }
+
+class DeviceSieve final : public Sieve {
+ public:
+  DeviceSieve(const Context& context, RootKernels& kernels, PrimeTables& tables, const Shape& shape)
+      : context_(context), kernels_(kernels), tables_(tables), shape_(shape), roots_(shape.queues) {}
+
+  // In instructions, a prime P costs about 25 for each piece and 1,000 for each queue and job, and saves
+  // about 120 for every P candidates. A power of two lets batch after batch keep its roots.
+  u32 best_limit(const Plan& plan, double job_size) override {
+    const double per_piece = static_cast<double>(plan.candidates) / static_cast<double>(plan.pieces.size());
+    const double per_job = std::max(job_size, static_cast<double>(plan.candidates));
+    const double repaid =
+        std::min((shape_.extra ? shape_.extra : 4) * per_piece, per_job / (8 * shape_.queues));
+    return std::bit_floor(static_cast<u32>(std::clamp<double>(repaid, kMinSieveLimit, shape_.depth)));
+  }
+
+  [[nodiscard]] u32 greatest_limit() const override { return shape_.depth; }
+
+  std::optional<Sieved> prepare(Lane& lane, const Plan& plan, u32 limit, const Buffer& pieces,
+                                Launch& launch) override {
+    const u64 exponent = plan.number.exponent;
+    if (!tables_.serve(exponent, limit, shape_.tile_bits))
+      tables_.build(context_, exponent, limit, shape_.tile_bits);
+    launch.large_end = whole_quads(tables_.end_of(limit));
+    launch.medium_end = std::min(launch.large_end, whole_quads(tables_.end_of(shape_.medium_limit)));
+    launch.looping_end = std::min(launch.medium_end, whole_quads(tables_.end_of(shape_.tile_bits)));
+    launch.dense_end = std::min(launch.looping_end, tables_.end_of(shape_.dense_limit));
+
+    Roots& roots = roots_[lane.index];
+    const Plan::Step& step = plan.steps[launch.index];
+    const bool stale = roots.exponent != exponent || roots.limit != limit ||
+                       step.least_row < roots.origin_row ||
+                       step.greatest_row - roots.origin_row >= row_reach(shape_);
+    if (stale) {
+      roots.exponent = exponent;
+      roots.limit = limit;
+      roots.origin_row = step.least_row - std::min<u128>(step.least_row, row_reach(shape_) / 4);
+      roots.serial = launch.serial;
+      make_room(roots, launch);
+    }
+    launch.origin_row = static_cast<u64>(roots.origin_row);
+    launch.moduli_length = tables_.moduli.length();
+    launch.patterns_length = tables_.patterns.length();
+    launch.roots_length = roots.roots.length();
+    launch.medium_length = roots.medium.length();
+    launch.firsts_length = roots.firsts.length();
+    if (stale) locate(lane.queue, roots, plan.number, launch);
+
+    auto& [mark, group] = kernels_.mark;
+    mark.set_arguments(launch, pieces, tables_.moduli, tables_.class_steps, roots.roots, roots.medium,
+                       roots.firsts, lane.marks, roots.stamps);
+    lane.queue.launch(mark, shape_.mark_groups, group);
+    return Sieved{roots.medium.get(), roots.firsts.get(), tables_.patterns.get(), roots.stamps.get(),
+                  roots.serial + launch.serial};
+  }
+
+ private:
+  struct Roots {
+    u64 exponent = 0;
+    u32 limit = 0;
+    u128 origin_row = 0;
+    u32 serial = 0;  // of the launch that located them
+    Buffer roots;
+    Buffer medium;  // the medium moduli, their reciprocals, and their class steps
+    Buffer firsts;
+    Buffer stamps;
+  };
+
+  void make_room(Roots& roots, const Launch& launch) const {
+    const auto grow = [&](Buffer& buffer, size_t words) {
+      if (buffer.length() < words) buffer = Buffer(context_, words * sizeof(u32));
+    };
+    grow(roots.roots, launch.large_end);
+    grow(roots.medium, size_t{3} * launch.medium_end);
+    grow(roots.firsts, size_t{kMaxPieces} * launch.medium_end);
+    grow(roots.stamps, 2);
+  }
+
+  void locate(Queue& queue, const Roots& roots, const Number& number, const Launch& launch) {
+    const u128 q = number.candidate(roots.origin_row * kClassModulus);
+    auto& [kernel, group] = kernels_.locate;
+    kernel.set_arguments(launch, static_cast<u64>(q), static_cast<u32>(q >> 64), tables_.end_of(roots.limit),
+                         tables_.moduli, tables_.class_steps, roots.roots, roots.medium, roots.stamps);
+    queue.launch(kernel, divide_up(launch.large_end, group), group);
+  }
+
+  const Context& context_;
+  RootKernels& kernels_;
+  PrimeTables& tables_;
+  Shape shape_;
+  std::vector<Roots> roots_;  // of each lane
+};
+
+}  // namespace
+
+std::unique_ptr<Sieve> make_device_sieve(const Context& context, RootKernels& kernels, PrimeTables& tables,
+                                         const Shape& shape) {
+  return std::make_unique<DeviceSieve>(context, kernels, tables, shape);
+}
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,15 @@
+// The sieve on the device: the host's side of roots.cl and tile_sieve.cl.
+#pragma once
+
+#include "engine/opencl/compiler.h"
+#include "engine/opencl/sieve.h"
+
+namespace mfaktd::opencl {
+
+class PrimeTables;
+
+// The tables may serve one sieve after another.
+std::unique_ptr<Sieve> make_device_sieve(const Context& context, RootKernels& kernels, PrimeTables& tables,
+                                         const Shape& shape);
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,76 @@
+#include "engine/opencl/engine.h"
+
+#include <algorithm>
+
+#include "engine/opencl/trial.h"
+
+namespace mfaktd::opencl {
+namespace {
+
+class OpenClEngine final : public Engine {
+ public:
+  OpenClEngine(std::unique_ptr<Runner> runner, Tuning tuning, const Options& options)
+      : runner_(std::move(runner)),
+        tuning_(std::move(tuning)),
+        sieve_threads_(options.sieve_on_device ? 0 : options.sieve_threads) {
+    if (sieve_threads_ > 0) {
+      constexpr u32 kMostBitsAThread = u32{1} << 25;  // a few hundredths of a second
+      tuning_.shape.launch_tiles =
+          std::min(tuning_.shape.launch_tiles, kMostBitsAThread / tuning_.shape.tile_bits);
+    }
+    runner_->reshape(tuning_.shape, sieve_threads_);
+  }
+
+  [[nodiscard]] std::vector<KernelInfo> kernels() const override {
+    std::vector<KernelInfo> infos;
+    for (const std::string& name : tuning_.kernels) infos.push_back(arithmetic_named(name).info);
+    return infos;
+  }
+
+  void submit(Batch batch) override {
+    // A compile of about a second, for a gain of some percent.
+    constexpr double kSecondsToRepay = 20;
+    const bool unrolled = tuning_.shape.unroll != 0 && batch.job_size > kSecondsToRepay * tuning_.rate;
+    runner_->submit(std::move(batch), unrolled);
+  }
+
+  std::optional<Findings> collect(std::chrono::milliseconds patience) override {
+    return runner_->collect(patience);
+  }
+
+  std::vector<PartRate> measure_parts(const Batch& batch) override {
+    const double count = std::max<double>(tuning_.rate * 0.05, tuning_.shape.tile_bits);
+    const auto sieve_to = [&](u32 limit) {
+      Batch model = batch;
+      model.sieve_limit = limit;
+      const auto submit = [&](Batch each) { runner_->submit_sieve_alone(std::move(each)); };
+      return time_trial(*runner_, model, count, false, submit).candidates;
+    };
+    Batch shallow = batch;  // the patterns alone cost next to nothing
+    shallow.sieve_limit = kMinSieveLimit;
+    const auto submit_whole = [&](Batch each) { submit(std::move(each)); };
+    return {{"arithmetic", time_trial(*runner_, shallow, count, false, submit_whole).tests, "tests"},
+            {"tile sieve", sieve_to(tuning_.shape.medium_limit), "candidates"},
+            {"whole sieve", sieve_to(0), "candidates"},
+            {"copies to the device", runner_->measure_copies(), "bytes"}};
+  }
+
+ private:
+  std::unique_ptr<Runner> runner_;
+  Tuning tuning_;
+  int sieve_threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(std::unique_ptr<Runner> runner, Tuning tuning, const Options& options) {
+  return std::make_unique<OpenClEngine>(std::move(runner), std::move(tuning), options);
+}
+
+std::unique_ptr<Engine> open_engine(const DeviceInfo& device, const Options& options) {
+  auto runner = std::make_unique<Runner>(device, options);
+  Tuning tuning = tuning_for(*runner, options);
+  return make_engine(std::move(runner), std::move(tuning), options);
+}
+
+}  // namespace mfaktd::opencl

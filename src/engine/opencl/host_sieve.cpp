@@ -1,0 +1,130 @@
+#include "engine/opencl/host_sieve.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <deque>
+#include <future>
+#include <semaphore>
+
+#include "engine/cpu/sieve.h"
+#include "os/clock.h"
+#include "os/processors.h"
+
+namespace mfaktd::opencl {
+namespace {
+
+class HostSieve final : public Sieve {
+ public:
+  // While a thread fills one slot, another is on its way to the device.
+  HostSieve(const Context& context, Queue& idle, const Shape& shape, int threads)
+      : tile_words_(shape.tile_bits / 32), threads_(threads), turns_(threads) {
+    for (u32 i = 0; i < 2 * threads + shape.queues; ++i) {
+      free_.push_back(std::make_unique<Slot>(context, idle, sizeof(u32) * tile_words_ * shape.launch_tiles));
+    }
+  }
+
+  // Idle threads mean that the device is the slower side, and a deeper sieve relieves it. Threads that
+  // never rest mean that it waits for them.
+  u32 best_limit(const Plan& plan, double /*job_size*/) override {
+    constexpr double kLeastEvidence = 0.4;  // seconds
+    if (const double elapsed = seconds_since(last_change_); elapsed > kLeastEvidence) {
+      const double busy = busy_seconds_.exchange(0) / (elapsed * threads_);
+      if (busy > 0.95) depth_ = std::max(depth_ / 2, kMinSieveLimit);
+      if (busy < 0.8 && busy > 0) depth_ = std::min(depth_ * 2, kDeepest);
+      last_change_ = Clock::now();
+    }
+    return static_cast<u32>(std::clamp<u64>(plan.candidates / plan.pieces.size(), kMinSieveLimit, depth_));
+  }
+
+  [[nodiscard]] u32 greatest_limit() const override { return cpu::kMaxSieveLimit; }
+
+  void expect(std::shared_ptr<const Plan> plan, u32 limit) override {
+    if (!primes_ || primes_->exponent() != plan->number.exponent || primes_->limit() < limit) {
+      primes_ = std::make_shared<cpu::SievingPrimes>(plan->number.exponent, limit);
+    }
+    for (size_t step = 0; step < plan->steps.size(); ++step) waiting_.push_back({plan, step, primes_, limit});
+  }
+
+  std::optional<Sieved> prepare(Lane& lane, const Plan& /*plan*/, u32 /*limit*/, const Buffer& /*pieces*/,
+                                Launch& launch) override {
+    start_threads();
+    if (sieving_.empty() || sieving_.front()->survivors.wait_for(Seconds(0)) != std::future_status::ready) {
+      return std::nullopt;
+    }
+    Slot& slot = *free_.emplace_back(std::move(sieving_.front()));
+    sieving_.pop_front();
+    const u32 survivors = slot.survivors.get();
+    slot.upload =
+        lane.queue.write(lane.marks, slot.bitmap.as<u32>(), sizeof(u32) * tile_words_ * launch.tiles);
+    launch.inverted = ~0U;
+    return Sieved{.survivors = survivors};
+  }
+
+ private:
+  static constexpr u32 kDeepest = u32{1} << 24;  // a thread's state then takes 4 MiB
+
+  struct Task {
+    std::shared_ptr<const Plan> plan;
+    size_t step;
+    std::shared_ptr<const cpu::SievingPrimes> primes;
+    u32 limit;
+  };
+  struct Slot {
+    Slot(const Context& context, Queue& idle, size_t bytes) : bitmap(context, idle, bytes) {}
+
+    PinnedMemory bitmap;
+    cpu::Sieve sieve;
+    std::optional<Event> upload;
+    std::future<u32> survivors;  // last, so that it waits for its thread before the rest goes
+  };
+
+  void start_threads() {
+    while (!waiting_.empty() && !free_.empty() && (!free_.front()->upload || free_.front()->upload->done())) {
+      Slot& slot = *sieving_.emplace_back(std::move(free_.front()));
+      free_.pop_front();
+      slot.survivors =
+          std::async(std::launch::async, &HostSieve::fill, this, std::ref(slot), waiting_.front());
+      waiting_.pop_front();
+    }
+  }
+
+  u32 fill(Slot& slot, const Task& task) {
+    os::lower_thread_priority();
+    turns_.acquire();
+    const std::unique_ptr<Turns, void (*)(Turns*)> turn(&turns_, [](Turns* turns) { turns->release(); });
+    const Clock::time_point start = Clock::now();
+    const Launch& launch = task.plan->steps[task.step].launch;
+    u32 survivors = 0;
+    for (u32 i = launch.first_piece; i < launch.first_piece + launch.pieces; ++i) {
+      const Piece& piece = task.plan->pieces[i];
+      const std::span words(slot.bitmap.as<u32>() + size_t{piece.first_tile} * tile_words_,
+                            divide_up(piece.count, 32U));
+      slot.sieve.write(*task.primes, task.limit, task.plan->spans[i], words);
+      for (const u32 word : words) survivors += std::popcount(word);
+    }
+    busy_seconds_ += seconds_since(start);
+    return survivors;
+  }
+
+  using Turns = std::counting_semaphore<>;
+
+  u32 tile_words_;
+  int threads_;
+  Turns turns_;
+  std::atomic<double> busy_seconds_ = 0;
+  Clock::time_point last_change_ = Clock::now();
+  u32 depth_ = u32{1} << 16;
+  std::shared_ptr<const cpu::SievingPrimes> primes_;
+  std::deque<Task> waiting_;
+  std::deque<std::unique_ptr<Slot>> sieving_;  // in the order of the launches
+  std::deque<std::unique_ptr<Slot>> free_;     // once their uploads are done
+};
+
+}  // namespace
+
+std::unique_ptr<Sieve> make_host_sieve(const Context& context, Queue& idle, const Shape& shape, int threads) {
+  return std::make_unique<HostSieve>(context, idle, shape, threads);
+}
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,66 @@
+#include "engine/opencl/plan.h"
+
+#include <algorithm>
+
+namespace mfaktd::opencl {
+namespace {
+
+bool has_room(const Plan::Step& step, u128 row, const Shape& shape) {
+  return step.launch.tiles < shape.launch_tiles && step.launch.pieces < kMaxPieces &&
+         std::max(step.greatest_row, row) - std::min(step.least_row, row) < row_reach(shape) / 2;
+}
+
+bool overlap(const Span& one, const Span& other) {
+  return other.count > 0 && one.first % kClassModulus == other.first % kClassModulus &&
+         one.first <= other.last() && other.first <= one.last();
+}
+
+}  // namespace
+
+Plan::Plan(const Batch& batch, const Shape& shape) : number(batch.number) {
+  const u128 tile_step = u128{2} * number.exponent * kClassModulus * shape.tile_bits;
+  for (Span rest : batch.spans) {
+    while (rest.count > 0) {
+      const u128 row = rest.first / kClassModulus;
+      if (steps.empty() || !has_room(steps.back(), row, shape)) {
+        steps.push_back({.launch = {.first_piece = static_cast<u32>(pieces.size())},
+                         .least_row = row,
+                         .greatest_row = row});
+      }
+      Step& step = steps.back();
+      Launch& launch = step.launch;
+      const auto count =
+          static_cast<u32>(std::min(rest.count, u64{shape.launch_tiles - launch.tiles} * shape.tile_bits));
+      const Span span{rest.first, count};
+      const u128 q = number.candidate(span.first);
+      const u32 tiles = divide_up(count, shape.tile_bits);
+
+      if (overlap(span, batch.probe)) {
+        launch.probe_piece = static_cast<u32>(pieces.size());
+        launch.probe_offset =
+            static_cast<int>(static_cast<i128>(batch.probe.first - span.first) / kClassModulus);
+        launch.probe_count = static_cast<u32>(batch.probe.count);
+      }
+      pieces.push_back({.q_low = static_cast<u64>(q),
+                        .row = static_cast<u64>(row),
+                        .q_high = static_cast<u32>(q >> 64),
+                        .column = static_cast<u32>(span.first - row * kClassModulus),
+                        .count = count,
+                        .first_tile = launch.tiles});
+      spans.push_back(span);
+      ++launch.pieces;
+      launch.tiles += tiles;
+      step.least_row = std::min(step.least_row, row);
+      step.greatest_row = std::max(step.greatest_row, row);
+      step.candidates += count;
+      for (u32 tile = 0; tile < tiles; ++tile) step.seal += static_cast<u32>((q + tile * tile_step) >> 32);
+
+      candidates += count;
+      least_q = std::min(least_q, q);
+      greatest_q = std::max(greatest_q, number.candidate(span.last()));
+      rest = {rest.k(count), rest.count - count};
+    }
+  }
+}
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,34 @@
+// Cuts a batch's spans into pieces, and packs the pieces into launches.
+#pragma once
+
+#include <vector>
+
+#include "engine/opencl/records.h"
+#include "engine/opencl/shape.h"
+
+namespace mfaktd::opencl {
+
+struct Plan {
+  struct Step {
+    Launch launch{};  // with its pieces, tiles and probe
+    u128 least_row = 0;
+    u128 greatest_row = 0;
+    u32 candidates = 0;
+    u32 seal = 0;  // the sum of the second word of each tile's first candidate
+  };
+
+  Plan(const Batch& batch, const Shape& shape);
+
+  Number number;
+  std::vector<Piece> pieces;
+  std::vector<Span> spans;  // of each piece
+  std::vector<Step> steps;
+  u64 candidates = 0;
+  u128 least_q = kEveryResidue;
+  u128 greatest_q = 0;
+};
+
+// How many rows past its origin a table of roots serves: mark_multiples() estimates quotients up to 2^19.
+inline u64 row_reach(const Shape& shape) { return u64{shape.medium_limit} << 19; }
+
+}  // namespace mfaktd::opencl

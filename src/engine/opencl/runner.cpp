@@ -1,0 +1,82 @@
+#include "engine/opencl/runner.h"
+
+#include "engine/opencl/device_sieve.h"
+#include "engine/opencl/devices.h"
+#include "engine/opencl/host_sieve.h"
+#include "os/clock.h"
+
+namespace mfaktd::opencl {
+namespace {
+
+// The bit length of the batch's least candidate. Throws if the arithmetic cannot take the batch.
+int least_bits(const Batch& batch, const KernelInfo& kernel) {
+  int least = kMaxFactorBits;
+  for (const Span& span : batch.spans) {
+    least = std::min(least, bit_length(batch.number.candidate(span.first)));
+    if (span.count == 0 || least <= kernel.min_bits ||
+        bit_length(batch.number.candidate(span.last())) > kernel.max_bits) {
+      throw std::invalid_argument("a span is empty or outside the range of " + kernel.name);
+    }
+  }
+  return least;
+}
+
+}  // namespace
+
+Runner::Runner(const DeviceInfo& device, const Options& options)
+    : device_(device),
+      cache_(options.cache, device),
+      context_(find_device(device)),
+      idle_(context_),
+      compiler_(context_, cache_, options.rebuild),
+      roots_(compiler_.roots()) {}
+
+void Runner::reshape(const Shape& shape, int sieve_threads) {
+  pipeline_.reset();
+  if (shape.depth < shape_.depth) tables_ = {};  // fits() counts on no deeper ones
+  shape_ = shape;
+  pipeline_.emplace(context_, idle_, shape,
+                    sieve_threads > 0 ? make_host_sieve(context_, idle_, shape, sieve_threads)
+                                      : make_device_sieve(context_, roots_, tables_, shape));
+}
+
+void Runner::submit(Batch batch, bool unrolled) {
+  const Arithmetic& arithmetic = arithmetic_named(batch.kernel);
+  const Schedule schedule =
+      arithmetic.schedule(arithmetic, batch.number.exponent, least_bits(batch, arithmetic.info));
+  auto sweep = sweep_for(arithmetic, unrolled && schedule.squarings > 0 ? &schedule : nullptr);
+  pipeline_->submit(std::move(batch), arithmetic, schedule, std::move(sweep));
+}
+
+void Runner::submit_sieve_alone(Batch batch) {
+  const Arithmetic& arithmetic = arithmetic_named(batch.kernel);
+  Schedule schedule =
+      arithmetic.schedule(arithmetic, batch.number.exponent, least_bits(batch, arithmetic.info));
+  schedule.squarings = 0;
+  pipeline_->submit(std::move(batch), arithmetic, schedule, sweep_for(arithmetic, nullptr));
+}
+
+double Runner::measure_copies() {
+  const size_t bytes = size_t{shape_.tile_bits} / 8 * shape_.launch_tiles;
+  const Buffer target(context_, bytes);
+  const PinnedMemory source(context_, idle_, bytes);
+  const Clock::time_point start = Clock::now();
+  double copied = 0;
+  for (; seconds_since(start) < 0.1; copied += static_cast<double>(bytes)) {
+    idle_.write(target, source.as<u32>(), bytes);
+    idle_.finish();
+  }
+  return copied / seconds_since(start);
+}
+
+std::shared_ptr<SizedKernel> Runner::sweep_for(const Arithmetic& arithmetic, const Schedule* unrolled) {
+  const Schedule chain = unrolled != nullptr ? *unrolled : Schedule{};
+  const std::tuple key(arithmetic.info.name, shape_.tile_bits, shape_.group, shape_.lanes, chain.squarings,
+                       chain.program);
+  if (const auto known = sweeps_.find(key); known != sweeps_.end()) return known->second;
+  constexpr size_t kMostKept = 24;  // months of exponents must not add up
+  if (sweeps_.size() >= kMostKept) sweeps_.clear();
+  return sweeps_[key] = std::make_shared<SizedKernel>(compiler_.sweep(arithmetic, shape_, unrolled));
+}
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,45 @@
+// One open device, which runs batches in whatever shape it is given.
+#pragma once
+
+#include <map>
+
+#include "engine/opencl/pipeline.h"
+#include "engine/opencl/prime_tables.h"
+
+namespace mfaktd::opencl {
+
+class Runner {
+ public:
+  Runner(const DeviceInfo& device, const Options& options);
+
+  [[nodiscard]] const DeviceInfo& device() const { return device_; }
+  [[nodiscard]] const Cache& cache() const { return cache_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  // Comes before any batch, and drops those in flight. With no threads, the device sieves.
+  void reshape(const Shape& shape, int sieve_threads = 0);
+  // `unrolled` compiles the kernel for the batch's exponent.
+  void submit(Batch batch, bool unrolled = false);
+  // The sieve and the listing of its survivors, with no squarings.
+  void submit_sieve_alone(Batch batch);
+  std::optional<Findings> collect(std::chrono::milliseconds patience) { return pipeline_->collect(patience); }
+  // Bytes a second, from pinned host memory to the device.
+  double measure_copies();
+
+ private:
+  std::shared_ptr<SizedKernel> sweep_for(const Arithmetic& arithmetic, const Schedule* unrolled);
+
+  DeviceInfo device_;
+  Cache cache_;
+  Context context_;
+  Queue idle_;
+  Compiler compiler_;
+  RootKernels roots_;
+  PrimeTables tables_;
+  Shape shape_;
+  // By arithmetic, tile, group, lanes, and the squarings and program that it is unrolled for.
+  std::map<std::tuple<std::string, u32, u32, u32, u32, u64>, std::shared_ptr<SizedKernel>> sweeps_;
+  std::optional<Pipeline> pipeline_;
+};
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,89 @@
+#include "engine/opencl/shape.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace mfaktd::opencl {
+namespace {
+
+constexpr u32 kLeastGroup = 32;
+constexpr u32 kLeastTile = 64 * kLeastGroup;   // each work-item lists two words a round
+constexpr u64 kMostLaunchBits = u64{1} << 29;  // keeps a place plus a prime below 2^31
+constexpr u32 kMostDepth = u32{1} << 30;
+constexpr u64 kPatternBytes = u64{5} << 20;
+
+// Dusart's bound on the count of primes, at 4 bytes each.
+u64 table_bytes(u32 limit) {
+  const double log = std::log(limit);
+  return 4 * static_cast<u64>(limit / log * (1 + 1.2762 / log));
+}
+
+bool fits_locally(const Shape& shape, const DeviceInfo& device) {
+  constexpr u32 kOtherBytes = 256;
+  return shape.tile_bits / 8 + 4 * shape.list_length() + kOtherBytes <= device.local_memory &&
+         shape.group <= device.largest_group && shape.tile_bits >= 64 * shape.group;
+}
+
+bool fits_globally(const Shape& shape, const DeviceInfo& device) {
+  constexpr u64 kMostBytes = u64{400} << 20;  // the driver's own context takes up to 600 MiB more
+  const u64 launch_bits = u64{shape.tile_bits} * shape.launch_tiles;
+  const u64 primes = table_bytes(shape.depth);
+  const u64 phases = kMaxPieces * table_bytes(shape.medium_limit);
+  const u64 total = kPatternBytes + 2 * primes + shape.queues * (primes + phases + launch_bits / 8);
+  return launch_bits <= kMostLaunchBits && total <= std::min(kMostBytes, device.memory / 2) &&
+         std::max({kPatternBytes, primes, phases, launch_bits / 8}) <= device.largest_buffer;
+}
+
+}  // namespace
+
+bool fits(const Shape& shape, const DeviceInfo& device) {
+  return std::has_single_bit(shape.tile_bits) && std::has_single_bit(shape.group) &&
+         shape.group >= kLeastGroup && std::min({shape.lanes, shape.queues, shape.launch_tiles}) > 0 &&
+         shape.mark_groups > 0 && shape.dense_limit <= shape.tile_bits &&
+         shape.medium_limit >= kMinSieveLimit && shape.depth >= shape.medium_limit &&
+         shape.depth <= kMostDepth && fits_locally(shape, device) && fits_globally(shape, device);
+}
+
+Shape default_shape(const DeviceInfo& device) {
+  const u32 units = std::max(device.compute_units, 1U);
+  Shape shape{
+      .tile_bits = u32{1} << 18,
+      .group = static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))),
+      .lanes = 2,
+      .queues = device.is_gpu ? 3U : 1U,
+      .launch_tiles = std::min(std::bit_floor(4 * units), 512U),
+      .mark_groups = units,
+      .medium_limit = u32{1} << (device.is_gpu ? 20 : 16)};
+  while (!fits_locally(shape, device) && shape.tile_bits > kLeastTile) {
+    // The tile shrinks first, until the list outweighs it.
+    (shape.tile_bits > 256 * shape.group || shape.group == kLeastGroup ? shape.tile_bits : shape.group) /= 2;
+  }
+  shape.dense_limit = shape.tile_bits / 128;
+  shape.depth = std::max(shape.medium_limit, shape.tile_bits * shape.launch_tiles);
+  while (!fits_globally(shape, device) && shape.medium_limit > kMinSieveLimit) {
+    shape.depth /= 2;
+    shape.medium_limit = std::min(shape.medium_limit, shape.depth);
+    shape.launch_tiles = std::clamp(2 * shape.depth / shape.tile_bits, 1U, shape.launch_tiles);
+  }
+  return shape;
+}
+
+std::string why_too_small(const DeviceInfo& device) {
+  const Shape shape = default_shape(device);
+  if (device.largest_group < kLeastGroup) {
+    return fmt::format("its work-groups hold {} items, and the kernels need {}", device.largest_group,
+                       kLeastGroup);
+  }
+  if (!fits_locally(shape, device))
+    return fmt::format("{} bytes of local memory are too few", device.local_memory);
+  if (!fits_globally(shape, device)) {
+    return fmt::format("{} bytes of memory, {} to a buffer, are too few", device.memory,
+                       device.largest_buffer);
+  }
+  return {};
+}
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,39 @@
+// The sizes that the pipeline runs with, and whether a device can hold them.
+#pragma once
+
+#include "engine/opencl/opencl.h"
+
+namespace mfaktd::opencl {
+
+// Short classes share a launch, each with a table of phases of its own.
+constexpr u32 kMaxPieces = 64;
+
+struct Shape {
+  u32 tile_bits = 0;     // candidates that a group sieves in local memory; a power of two
+  u32 group = 0;         // work-items in a group; a power of two, at least 32
+  u32 lanes = 0;         // candidates that a work-item tests at once
+  u32 queues = 0;        // their launches overlap
+  u32 launch_tiles = 0;  // tiles in a launch
+  u32 mark_groups = 0;   // groups that mark the large primes
+  u32 dense_limit = 0;   // 32 work-items share each prime below this
+  u32 medium_limit = 0;  // the tile sieve takes the primes up to this, the global marks the rest
+  u32 depth = 0;         // the deepest sieve limit
+  u32 unroll = 0;        // 1 to compile for the exponent, where the job is long
+  u32 extra = 0;
+
+  // Room for one round's survivors at the usual depths, and for those that wait for a full turn.
+  [[nodiscard]] u32 list_length() const { return group * (12 + lanes); }
+
+  friend bool operator==(const Shape&, const Shape&) = default;
+};
+
+// Whether the kernels take the shape and the device has room for it, in under 1 GiB and half its memory.
+bool fits(const Shape& shape, const DeviceInfo& device);
+
+// Where tuning starts. It fits, unless why_too_small() objects.
+Shape default_shape(const DeviceInfo& device);
+
+// Empty if some shape fits.
+std::string why_too_small(const DeviceInfo& device);
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,43 @@
+// What happens before each sweep: on the device, or on the host's threads.
+#pragma once
+
+#include <optional>
+
+#include "engine/opencl/api.h"
+#include "engine/opencl/plan.h"
+
+namespace mfaktd::opencl {
+
+// One of the pipeline's queues. It shares no writable buffer with another.
+struct Lane {
+  size_t index;
+  Queue queue;
+  Buffer marks;  // all clear between launches
+};
+
+// What a sweep needs of the sieve, and what its tally must then show.
+struct Sieved {
+  cl_mem medium = nullptr;
+  cl_mem firsts = nullptr;
+  cl_mem patterns = nullptr;
+  cl_mem stamps = nullptr;
+  u32 stamp = 0;
+  std::optional<u32> survivors;
+};
+
+class Sieve {
+ public:
+  virtual ~Sieve() = default;
+
+  // The depth at which the plan runs fastest.
+  virtual u32 best_limit(const Plan& plan, double job_size) = 0;
+  // The deepest that it can go.
+  [[nodiscard]] virtual u32 greatest_limit() const = 0;
+  // Announces that prepare() will be called for each of the plan's steps, after those announced earlier.
+  virtual void expect(std::shared_ptr<const Plan> /*plan*/, u32 /*limit*/) {}
+  // Queues the sieving for the launch and completes its record. Nothing if it is to be asked again later.
+  virtual std::optional<Sieved> prepare(Lane& lane, const Plan& plan, u32 limit, const Buffer& pieces,
+                                        Launch& launch) = 0;
+};
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,81 @@
+#include "engine/opencl/trial.h"
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include "os/clock.h"
+
+namespace mfaktd::opencl {
+namespace {
+
+// Goes round the model's spans as often as it takes. Only timing needs no two spans to be the same.
+Batch batch_of(const Batch& model, double count) {
+  Batch batch = model;
+  batch.spans.clear();
+  auto left = static_cast<u64>(std::max<double>(count, kMaxProbeLength));
+  for (size_t i = 0; left > 0; ++i) {
+    const Span& span = model.spans[i % model.spans.size()];
+    left -= batch.spans.emplace_back(Span{span.first, std::min(span.count, left)}).count;
+  }
+  batch.probe = {};
+  return batch;
+}
+
+// Looks often, because the moment is what is measured.
+Findings await(Runner& runner) {
+  while (true) {
+    if (auto findings = runner.collect({})) return std::move(*findings);
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+}
+
+bool is_sound(const Batch& batch, const Findings& findings) {
+  const Number& number = batch.number;
+  const auto exponent = static_cast<i64>(number.exponent);
+  for (const Sample& sample : findings.samples) {
+    const u128 q = number.candidate(sample.k);
+    if (sample.residue != power_of_two_mod(findings.inverse ? -exponent : exponent, q)) return false;
+  }
+  for (u32 i = 0; i < batch.probe.count; ++i) {
+    const bool struck = !std::ranges::binary_search(findings.probe_survivors, i);
+    if (struck && is_prime(number.candidate(batch.probe.k(i)))) return false;
+  }
+  const Span& span = batch.spans.front();
+  const double expected = static_cast<double>(findings.tested) * 2 * static_cast<double>(batch.window) /
+                          static_cast<double>(number.candidate(span.k(span.count / 2)));
+  return std::abs(static_cast<double>(findings.samples.size()) - expected) < 7 * std::sqrt(expected);
+}
+
+}  // namespace
+
+Speed time_trial(Runner& runner, const Batch& model, double count, bool checked,
+                 const std::function<void(Batch)>& submit) {
+  Batch timed = batch_of(model, count);
+  if (checked) {
+    constexpr double kSamplesIfNoneStruck = 2000;
+    const Span& span = timed.spans.front();
+    const auto q = static_cast<double>(model.number.candidate(span.first));
+    timed.window = static_cast<u128>(q * std::min(kSamplesIfNoneStruck / count, 0.25) / 2);
+    timed.probe = {span.k(span.count - std::min(span.count, kMaxProbeLength)),
+                   std::min(span.count, kMaxProbeLength)};
+  }
+  // The first run compiles and builds tables. The next two keep the device full at both ends of the timing.
+  const Shape& shape = runner.shape();
+  const double full = static_cast<double>(shape.tile_bits) * shape.launch_tiles * shape.queues;
+  const Batch filler = batch_of(model, std::min(count, 2 * full));
+  submit(filler);
+  await(runner);
+  submit(filler);
+  submit(timed);
+  submit(filler);
+  await(runner);
+  const Clock::time_point start = Clock::now();
+  const Findings findings = await(runner);
+  const double seconds = seconds_since(start);
+  await(runner);
+  if (checked && !is_sound(timed, findings)) return {};
+  return {static_cast<double>(findings.covered) / seconds, static_cast<double>(findings.tested) / seconds};
+}
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,203 @@
+#include "engine/opencl/tuning.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "engine/opencl/kernel_sources.h"
+#include "engine/opencl/trial.h"
+#include "os/clock.h"
+
+namespace mfaktd::opencl {
+namespace {
+
+struct Dimension {
+  u32 Shape::*field;
+  u32 least;
+  u32 most;  // the values are the starting one, doubled or halved, between these
+};
+
+// The search space, largest likely gain first. fits() cuts it down to what the device can hold.
+constexpr Dimension kSpace[] = {
+    {&Shape::depth, 1 << 16, 1 << 30},
+    {&Shape::launch_tiles, 1, 1 << 13},
+    {&Shape::mark_groups, 1, 1 << 12},
+    {&Shape::medium_limit, 1 << 16, 1 << 22},
+    {&Shape::queues, 1, 8},
+    {&Shape::lanes, 1, 4},
+    {&Shape::tile_bits, 1 << 15, 1 << 19},
+    {&Shape::group, 64, 1024},
+    {&Shape::dense_limit, 1 << 8, 1 << 14},
+};
+
+constexpr Stage kWavefront{{147232741}, 76, 77};
+constexpr double kWorthSearching = 2e8;  // candidates a second; below it, a trial is too coarse to compare
+
+class Tuner {
+ public:
+  Tuner(Runner& runner, const Options& options, Tuning start)
+      : runner_(runner), options_(options), best_(std::move(start)) {
+    const Classes classes(kWavefront);
+    model_ = {.number = kWavefront.number,
+              .spans = classes.spans(classes.all().front().positions),
+              .job_size = static_cast<double>(classes.size())};
+  }
+
+  Tuning tune() {
+    rank_kernels();
+    if (best_.rate < kWorthSearching && !options_.tune_thoroughly) return best_;
+    const std::string kernel = *std::ranges::find_if(best_.kernels, takes_wavefront);
+    for (int pass = 0; pass < (options_.tune_thoroughly ? 2 : 1); ++pass) {
+      for (const Dimension& dimension : kSpace) {
+        if (!climb(kernel, dimension, true)) climb(kernel, dimension, false);
+      }
+    }
+    Shape unrolled = best_.shape;
+    unrolled.unroll = 1;
+    adopt_if_faster(kernel, unrolled);
+    return best_;
+  }
+
+ private:
+  static bool takes_wavefront(const std::string& kernel) {
+    const KernelInfo& info = arithmetic_named(kernel).info;
+    return info.min_bits <= kWavefront.lo && kWavefront.hi <= info.max_bits;
+  }
+
+  // A slow device times one kernel of each family, and the rest follow it in their listed order.
+  void rank_kernels() {
+    std::map<std::string, double> rates;
+    std::map<bool, double> family_rates;
+    for (const std::string& kernel : best_.kernels) {
+      if (!takes_wavefront(kernel)) continue;
+      double& family_rate = family_rates[arithmetic_named(kernel).uses_doubles];
+      if (family_rate > 0 && family_rate < kWorthSearching) {
+        rates[kernel] = family_rate;
+        continue;
+      }
+      if (best_.rate == 0) gauge(kernel);
+      rates[kernel] = rate_of(kernel, best_.shape);
+      family_rate = std::max(family_rate, rates[kernel]);
+      best_.rate = std::max(best_.rate, rates[kernel]);
+    }
+    for (const std::string& kernel : best_.kernels) {  // the narrow ones are no slower than their family
+      rates.try_emplace(kernel, family_rates[arithmetic_named(kernel).uses_doubles]);
+    }
+    std::ranges::stable_sort(best_.kernels, std::greater(),
+                             [&](const std::string& name) { return rates[name]; });
+  }
+
+  // Finds the device's rough rate with ever longer runs, so that no launch is too long even at first.
+  void gauge(const std::string& kernel) {
+    Shape shape = best_.shape;
+    for (shape.launch_tiles = 1;;
+         shape.launch_tiles = std::min(8 * shape.launch_tiles, best_.shape.launch_tiles)) {
+      best_.rate =
+          measure(kernel, shape, static_cast<double>(shape.tile_bits) * shape.launch_tiles * shape.queues);
+      if (best_.rate == 0) return;
+      if (!is_brief(shape) || shape.launch_tiles == best_.shape.launch_tiles) break;
+    }
+    while (best_.shape.launch_tiles > 1 && !is_brief(best_.shape)) best_.shape.launch_tiles /= 2;
+  }
+
+  [[nodiscard]] bool is_brief(const Shape& shape) const {
+    const double in_flight = static_cast<double>(shape.tile_bits) * shape.launch_tiles * shape.queues;
+    return in_flight <= best_.rate * Seconds(options_.longest_launch).count();
+  }
+
+  // Steps one way while that helps. Returns whether it did.
+  bool climb(const std::string& kernel, const Dimension& dimension, bool upward) {
+    for (bool moved = false;; moved = true) {
+      Shape shape = best_.shape;
+      u32& value = shape.*dimension.field;
+      const bool counted = dimension.most <= 8;
+      value = upward ? (counted ? value + 1 : value * 2) : (counted ? value - 1 : value / 2);
+      if (value < dimension.least || value > dimension.most) return moved;
+      shape.launch_tiles =
+          static_cast<u32>(u64{shape.launch_tiles} * best_.shape.tile_bits / shape.tile_bits);
+      if (!adopt_if_faster(kernel, shape)) return moved;
+    }
+  }
+
+  bool adopt_if_faster(const std::string& kernel, const Shape& shape) {
+    const double allowed = options_.tune_thoroughly ? 120 : 14;  // seconds
+    const double noise = options_.tune_thoroughly ? 1.003 : 1.01;
+    const bool late = seconds_since(began_) > allowed && shape.unroll == 0;
+    if (late || !fits(shape, runner_.device()) || !is_brief(shape)) return false;
+    const double rate = rate_of(kernel, shape);
+    if (rate <= best_.rate * noise) return false;
+    best_.shape = shape;
+    best_.rate = rate;
+    return true;
+  }
+
+  double rate_of(const std::string& kernel, const Shape& shape) {
+    const double seconds = options_.tune_thoroughly ? 0.6 : 0.12;
+    return measure(kernel, shape, std::max<double>(best_.rate * seconds, shape.tile_bits));
+  }
+
+  // Zero if the output is wrong, or the driver turns the variant down.
+  double measure(const std::string& kernel, const Shape& shape, double count) try {
+    runner_.reshape(shape);
+    model_.kernel = kernel;
+    const auto submit = [&](Batch batch) { runner_.submit(std::move(batch), shape.unroll != 0); };
+    return time_trial(runner_, model_, count, true, submit).candidates;
+  } catch (const std::runtime_error&) {
+    return 0;
+  }
+
+  Runner& runner_;
+  const Options& options_;
+  Tuning best_;
+  Batch model_;
+  Clock::time_point began_ = Clock::now();
+};
+
+// The integer family leads, since every device can run it.
+Tuning untuned(const DeviceInfo& device, const Options& options) {
+  Tuning tuning{.shape = default_shape(device)};
+  for (const Arithmetic& each : arithmetics()) {
+    if (!each.uses_doubles || (device.has_doubles && options.use_doubles))
+      tuning.kernels.push_back(each.info.name);
+  }
+  return tuning;
+}
+
+std::string to_text(const Tuning& tuning) {
+  std::string text = fmt::format("{} {}", tuning.rate, tuning.shape.unroll);
+  for (const Dimension& dimension : kSpace) text += fmt::format(" {}", tuning.shape.*dimension.field);
+  for (const std::string& kernel : tuning.kernels) text += ' ' + kernel;
+  return text;
+}
+
+Tuning from_text(const std::string& text) {
+  Tuning tuning;
+  std::istringstream in(text);
+  in >> tuning.rate >> tuning.shape.unroll;
+  for (const Dimension& dimension : kSpace) in >> tuning.shape.*dimension.field;
+  for (std::string kernel; in >> kernel;) tuning.kernels.push_back(kernel);
+  return tuning;
+}
+
+}  // namespace
+
+Tuning tuning_for(Runner& runner, const Options& options) {
+  Tuning start = untuned(runner.device(), options);
+  if (options.skip_tuning) return start;
+  // Other kernels or other settings need another tuning.
+  std::string key = fmt::format("{} {}\n", to_text(start), options.longest_launch.count());
+  for (const std::string_view file : {"roots.cl", "tile_sieve.cl", "sweep.cl"}) key += kernel_source(file);
+  for (const std::string& kernel : start.kernels) key += kernel_source(arithmetic_named(kernel).file);
+
+  if (const auto kept = runner.cache().load("tuning", key); kept && !options.tune_thoroughly) {
+    Tuning tuning = from_text(*kept);
+    if (fits(tuning.shape, runner.device()) && std::ranges::is_permutation(tuning.kernels, start.kernels))
+      return tuning;
+  }
+  Tuning tuning = Tuner(runner, options, std::move(start)).tune();
+  if (tuning.rate > 0) runner.cache().store("tuning", key, to_text(tuning));
+  return tuning;
+}
+
+}  // namespace mfaktd::opencl
