@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(mfaktd EXCLUDE_FROM_ALL ${sources})
+add_executable(mfaktd ${sources})
 target_link_libraries(mfaktd PRIVATE service nlohmann_json::nlohmann_json)
 target_compile_definitions(mfaktd PRIVATE MFAKTD_VERSION="${PROJECT_VERSION}")
 

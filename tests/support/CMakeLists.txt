@@ -5,4 +5,3 @@ target_compile_options(test_support PRIVATE -O0)
 target_compile_definitions(test_support PRIVATE MFAKTD_PROGRAM="$<TARGET_FILE:mfaktd>"
                                                 MFAKTD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(test_support mfaktd)
-set_target_properties(test_support PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -146,7 +146,7 @@ Strings Sandbox::names() const {
   return result;
 }
 
-Running Sandbox::start(const Strings& arguments, const Strings& environment) {
+Running Sandbox::start(const Strings& arguments, const Strings& environment, const char* terminal) {
   fs::path capture = root_ / ("run-" + std::to_string(++runs_));
   fs::create_directory(capture);
   Strings command = {MFAKTD_PROGRAM};
@@ -159,8 +159,9 @@ Running Sandbox::start(const Strings& arguments, const Strings& environment) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addchdir_np(&actions, work_.c_str());
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, (capture / "out").c_str(), O_WRONLY | O_CREAT,
-                                   0600);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO,
+                                   terminal != nullptr ? terminal : (capture / "out").c_str(),
+                                   O_WRONLY | O_CREAT | O_NOCTTY, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (capture / "err").c_str(), O_WRONLY | O_CREAT,
                                    0600);
   pid_t pid = 0;

@@ -70,8 +70,8 @@ class Sandbox {
   [[nodiscard]] Strings names() const;
 
   // `environment` holds NAME=value settings that add to, or replace, ours. Unless it says otherwise,
-  // the program sees no OpenCL driver.
-  Running start(const Strings& arguments, const Strings& environment = {});
+  // the program sees no OpenCL driver. Standard output is captured unless a terminal is named.
+  Running start(const Strings& arguments, const Strings& environment = {}, const char* terminal = nullptr);
   Outcome run(const Strings& arguments, const Strings& environment = {}) {
     return start(arguments, environment).finish();
   }

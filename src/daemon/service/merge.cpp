@@ -7,6 +7,7 @@
 
 #include "daemon/crew/audit_file.h"
 #include "daemon/service/shard.h"
+#include "files/checkpoint_names.h"
 #include "os/log.h"
 #include "os/signals.h"
 #include "search/verify.h"

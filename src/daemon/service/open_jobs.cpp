@@ -47,6 +47,8 @@ std::optional<JobStatus> OpenJobs::current() const {
   status.ghz_days = ghz_days(status.stage) * portion(shown->task);
   const Classes classes(status.stage);
   status.class_size = static_cast<double>(classes.size()) / static_cast<double>(classes.all().size());
+  const u128 size = shown->task.positions ? shown->task.positions->size() : classes.size();
+  status.share_audited = size == 0 ? 1 : static_cast<double>(status.task.audited) / static_cast<double>(size);
   status.rate = crew_->rate();
   if (classes.size() > 0) {
     status.ghz_days_per_day =
@@ -140,8 +142,8 @@ void OpenJobs::give_back_unstarted() {
 }
 
 void OpenJobs::settle() {
-  drop_unwanted();
   if (source_.revision() != revision_) {
+    drop_unwanted();
     give_back_unstarted();
     revision_ = source_.revision();
   }
@@ -168,7 +170,7 @@ void OpenJobs::save_if(Due is_due) {
     }
     if (!job->has_new_factor) {
       if (now.audited == job->saved.audited || !is_due(job->saved, now)) continue;
-      // A number has one checkpoint, and it belongs to the earliest stage.
+      // A factor in an earlier stage may yet drop this one, and would leave its checkpoint behind.
       const auto same_number = [&](const Job& other) { return other.stage().number == job->stage().number; };
       if (std::any_of(jobs_.begin(), job, same_number)) continue;
     }

@@ -3,6 +3,7 @@
 
 #include "daemon/crew/audit_file.h"
 #include "daemon/service/work_source.h"
+#include "files/checkpoint_names.h"
 
 namespace mfaktd {
 

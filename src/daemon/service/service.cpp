@@ -129,9 +129,11 @@ class Service {
     const bool published = source_.flush();
     jobs_.take_more();
     drained_ = published && jobs_.empty() && !stop_requested();
-    if (drained_ && !was_drained) {
-      log::info("No work left in {}{}", source_.name(),
-                configuration_.wait_for_work ? "; waiting for more" : "");
+    if (!drained_ || was_drained) return;
+    if (configuration_.wait_for_work) {
+      log::info("No work in {}; waiting for more", source_.name());
+    } else if (jobs_.tally().stages == 0) {
+      log::info("No work in {}", source_.name());
     }
   }
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "files/checkpoint.h"
+#include "files/checkpoint_names.h"
 #include "os/log.h"
 #include "search/classes.h"
 #include "search/verify.h"

@@ -30,6 +30,7 @@ Json job_json(const JobStatus& job) {
           {"bithi", job.stage.hi},
           {"class", job.task.current_class},
           {"share_done", job.task.share_done},
+          {"share_audited", job.share_audited},
           {"ghz_days", job.ghz_days},
           {"ghz_days_per_day", job.ghz_days_per_day},
           {"seconds_spent", static_cast<double>(job.task.milliseconds) / 1000},

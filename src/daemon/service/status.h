@@ -22,9 +22,10 @@ constexpr const char* kPauseFile = "mfaktd.pause";
 struct JobStatus {
   Stage stage;
   TaskStatus task;
-  double ghz_days = 0;    // of the stage, or of the shard's part of it
-  double class_size = 0;  // candidates
-  double rate = 0;        // candidates a second; 0 if unknown
+  double share_audited = 0;  // what a checkpoint would keep
+  double ghz_days = 0;       // of the stage, or of the shard's part of it
+  double class_size = 0;     // candidates
+  double rate = 0;           // candidates a second; 0 if unknown
   double ghz_days_per_day = 0;
 
   [[nodiscard]] std::optional<double> seconds_left() const {

@@ -8,8 +8,4 @@ std::string label(const Stage& stage) {
   return fmt::format("{} {}-{}", stage.number.name(), stage.lo, stage.hi);
 }
 
-std::string file_stem(const Stage& stage) {
-  return fmt::format("{}_{}-{}", stage.number.name(), stage.lo, stage.hi);
-}
-
 }  // namespace mfaktd

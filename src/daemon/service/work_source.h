@@ -33,7 +33,4 @@ class WorkSource {
 // "M147232741 73-74", for messages.
 std::string label(const Stage& stage);
 
-// "M147232741_73-74", for file names.
-std::string file_stem(const Stage& stage);
-
 }  // namespace mfaktd
