@@ -13,7 +13,8 @@ CrewOptions crew_options(const Options& options, const Settings& settings) {
                      .use_doubles = settings.use_doubles,
                      .sieve_on_device = settings.sieve_on_gpu,
                      .rebuild = options.rebuild,
-                     .longest_launch = settings.longest_launch};
+                     .longest_launch = settings.longest_launch,
+                     .driver_timeout = settings.driver_timeout};
   try {
     check_device_request(result.devices);
   } catch (const std::invalid_argument& error) {

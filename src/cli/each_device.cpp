@@ -10,10 +10,14 @@ namespace {
 std::unique_ptr<Session> open_first(const Seat& seat, const CrewOptions& options) {
   for (const Device& each : seat) {
     if (&each != &seat.front()) log::warning("Using {} in its place", each.title());
-    try {
-      return std::make_unique<Session>(each, options);
-    } catch (const WorkerError& error) {
-      log::warning("{} cannot be opened: {}", each.title(), error.what());
+    for (CrewOptions attempt = options;; attempt.skip_tuning = true) {
+      try {
+        return std::make_unique<Session>(each, attempt);
+      } catch (const WorkerError& error) {
+        log::warning("{} cannot be opened{}: {}", each.title(), attempt.skip_tuning ? "" : " and tuned",
+                     error.what());
+      }
+      if (attempt.skip_tuning || attempt.tune_thoroughly) break;
     }
   }
   return nullptr;

@@ -92,6 +92,7 @@ constexpr std::array kKeys{
     Key{"SieveOnGPU", flag<&Settings::sieve_on_gpu>},
     Key{"UseDoubles", flag<&Settings::use_doubles>},
     Key{"LongestLaunch", number<&Settings::longest_launch, 1, 2000>},
+    Key{"DriverTimeout", number<&Settings::driver_timeout, 1, 3600>},
 };
 
 // What the users of mfakto and mfaktc set by hand, and this program measures.

@@ -54,6 +54,7 @@ struct Settings {
   bool sieve_on_gpu = true;
   bool use_doubles = true;
   std::chrono::milliseconds longest_launch{50};
+  std::chrono::seconds driver_timeout{30};
 
   // Then `-d N` counts as mfaktc counts.
   [[nodiscard]] bool from_mfaktc() const { return ini.filename() == "mfaktc.ini"; }

@@ -1,6 +1,3 @@
 find_package(nlohmann_json REQUIRED)
 add_layer(crew search os cpu_engine opencl_engine)
 target_link_libraries(crew PRIVATE nlohmann_json::nlohmann_json)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/engine/opencl/CMakeLists.txt)
-  add_library(opencl_engine STATIC absent/opencl.cpp)
-endif()

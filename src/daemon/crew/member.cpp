@@ -119,11 +119,18 @@ void Member::handle(wire::Reply& reply) {
 }
 
 void Member::handle_failure(const std::string& what) {
-  if (!ever_opened_) return retire("it cannot be opened: " + what);
+  if (!ever_opened_) {
+    // Tuning compiles and runs many kernels. Without it, a fault can be laid to one of them.
+    if (device_.is_native() || std::exchange(options_.skip_tuning, true))
+      return retire("it cannot be opened: " + what);
+    options_.rebuild = true;
+    return fault(Fault::kCrash, {}, what + ", while it opened and tuned the device");
+  }
   if (kernels_.empty()) rest_end_ = Clock::now() + health_.recent_faults() * 1s;  // the card may be resetting
   const Errand* errand = current_errand();
   if (errand == nullptr) return fault(Fault::kCrash, {}, what);
   const bool in_trial = errand->kind != Errand::Kind::kWork;
+  if (in_trial && submitting_ == 0 && status_.swept == 0) failure_kind_ = CrewFailure::Kind::kSelfTest;
   options_.rebuild = in_trial;  // a damaged cached kernel can crash a driver
   fault(in_trial ? Fault::kCrashInTrial : Fault::kCrash, std::string(errand->trial.batch.kernel), what);
 }

@@ -14,6 +14,7 @@ struct CrewOptions {
   bool sieve_on_device = true;    // SieveOnGPU
   bool rebuild = false;           // ignore cached kernels
   bool tune_thoroughly = false;   // --tune
+  bool skip_tuning = false;       // for a driver that tuning has crashed
   std::chrono::milliseconds longest_launch{50};
   // How long a driver may take to list its devices, or to answer when work is overdue. Opening a device
   // and compiling get ten times as long.

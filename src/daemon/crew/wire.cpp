@@ -21,10 +21,10 @@ void fields(T& value, Visit& visit) {
   } else if constexpr (kIsOneOf<T, KernelInfo, PartRate>) {
     auto& [a, b, c] = value;
     visit(a, b, c);
-  } else if constexpr (kIsOneOf<T, Findings, opencl::Options>) {
+  } else if constexpr (kIsOneOf<T, Findings>) {
     auto& [a, b, c, d, e, f, g] = value;
     visit(a, b, c, d, e, f, g);
-  } else if constexpr (kIsOneOf<T, Batch>) {
+  } else if constexpr (kIsOneOf<T, Batch, opencl::Options>) {
     auto& [a, b, c, d, e, f, g, h] = value;
     visit(a, b, c, d, e, f, g, h);
   } else {

@@ -56,7 +56,8 @@ wire::Open open_request(const opencl::DeviceInfo& device, const CrewOptions& opt
            .sieve_threads = options.threads > 0 ? options.threads : os::usable_processors(),
            .longest_launch = options.longest_launch,
            .rebuild = options.rebuild,
-           .tune_thoroughly = options.tune_thoroughly}};
+           .tune_thoroughly = options.tune_thoroughly,
+           .skip_tuning = options.skip_tuning}};
 }
 
 std::filesystem::path cache_folder() {
