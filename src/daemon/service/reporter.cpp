@@ -84,7 +84,7 @@ void Reporter::show_progress(const JobStatus& job, u32 sieve_limit, const Settin
     line_interval_ = kFirstLineInterval;
     classes_shown_ = job.task.classes_done;
     lines_written_ = 0;
-    log::info("{}: started, {:.3f} GHz-days", label(job.stage), job.ghz_days);
+    log::info("{}: started, {:.4g} GHz-days", label(job.stage), job.ghz_days);
     if (live && !settings.progress_header.empty()) log::print(settings.progress_header);
   }
   const std::string line = format_progress(settings, job, sieve_limit);

@@ -1,0 +1,13 @@
+add_suite(service service test_support)
+
+find_program(systemd_analyze systemd-analyze)
+foreach(kind system user)
+  add_test(NAME ${kind}_unit COMMAND ${systemd_analyze} verify --${kind} --recursive-errors=no
+                                     ${PROJECT_SOURCE_DIR}/config/systemd/${kind}/mfaktd.service)
+  # It only warns of a key that it does not know.
+  set_tests_properties(${kind}_unit PROPERTIES FAIL_REGULAR_EXPRESSION "mfaktd.service"
+                       ENVIRONMENT XDG_RUNTIME_DIR=${CMAKE_CURRENT_BINARY_DIR})
+  if(NOT systemd_analyze)
+    set_tests_properties(${kind}_unit PROPERTIES DISABLED ON)
+  endif()
+endforeach()

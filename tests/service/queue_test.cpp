@@ -1,0 +1,117 @@
+#include "service/folder.h"
+
+namespace mfaktd::test {
+namespace {
+
+using Queue = Folder;
+
+TEST_F(Queue, TheExampleFindsItsFactorsWithNoDriver) {
+  std::filesystem::copy(source_folder() / "config/worktodo.example.txt", path() / "worktodo.txt");
+  const Outcome outcome = run({});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_THAT(outcome.out, HasSubstr("M332197361 has a factor: 477178961512819487"));
+  EXPECT_THAT(results(), ElementsAre("67 1-40 193707721 761838257287", "332197361 58-59 477178961512819487"));
+  EXPECT_THAT(names(), ElementsAre("audit", "results.json.txt", "results.txt", "worktodo.txt"));
+}
+
+TEST_F(Queue, ManyShortJobsEndInTheirOrder) {
+  Strings expected;
+  for (int bits = 20; bits < 40; ++bits) {
+    for (const std::string exponent : {"521", "607", "1279", "2203", "2281"}) {  // of Mersenne primes
+      append("worktodo.txt", "Factor=N/A," + exponent + "," + std::to_string(bits - 6) + "," +
+                                 std::to_string(bits - 5) + "\n");
+      expected.push_back(exponent + " " + std::to_string(bits - 6) + "-" + std::to_string(bits - 5));
+    }
+  }
+  EXPECT_EQ(run(on_cpu()).status, 0);
+  EXPECT_EQ(results(), expected);
+  EXPECT_EQ(read("worktodo.txt"), "");
+}
+
+TEST_F(Queue, ABadLineStaysAndTheQueueMovesOn) {
+  write("worktodo.txt", "Factor=N/A,69,1,30\n" + kQuickJob);
+  const Outcome outcome = run(on_cpu());
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("line 1"));
+  EXPECT_THAT(results(), ElementsAre(kQuickResult));
+  EXPECT_EQ(read("worktodo.txt"), "Factor=N/A,69,1,30\n");
+}
+
+TEST_F(Queue, OneJobLeavesTheWorkFileAloneAndDoesNotWait) {
+  write("mfakto.ini", "WaitForWork=1\n");
+  write("worktodo.txt", kEndlessJob);
+  EXPECT_EQ(run(on_cpu({"-tf", "29", "1", "20"})).status, 0);
+  EXPECT_THAT(results(), ElementsAre("29 1-20 233 1103 2089"));
+  EXPECT_EQ(read("worktodo.txt"), kEndlessJob);
+}
+
+// M100043 has the factor 200087, in class 1.
+TEST_F(Queue, StopAfterFactor2EndsWithTheClassAndDropsTheLine) {
+  write("mfakto.ini", "StopAfterFactor=2\n");
+  write("worktodo.txt", "Factor=N/A,100043,1,52\nFactor=N/A,521,1,20\n");
+  EXPECT_EQ(run(on_cpu()).status, 0);
+  EXPECT_THAT(results(), ElementsAre("100043 1-52* 200087", "521 1-20"));
+  EXPECT_EQ(read("worktodo.txt"), "");
+}
+
+TEST_F(Queue, WagstaffNumbersHaveFilesOfTheirOwn) {
+  write("worktodo.txt", kQuickJob);
+  write("wagstaff-worktodo.txt", "Factor=N/A,29,1,20\n");
+  const Outcome outcome = run(on_cpu({"--wagstaff"}));
+  EXPECT_THAT(outcome.out, HasSubstr("W29 has a factor: 59"));
+  EXPECT_THAT(results("wagstaff-results.json.txt"), ElementsAre("29 1-20 59"));
+  EXPECT_FALSE(has("results.json.txt"));
+  EXPECT_EQ(read("worktodo.txt"), kQuickJob);
+}
+
+TEST_F(Queue, DeletingTheRunningJobMovesOnToTheNext) {
+  write("worktodo.txt", kEndlessJob + kQuickJob);
+  Running daemon = start(on_cpu());
+  await_status("/state", "working");
+  write("worktodo.txt", kQuickJob);
+  EXPECT_EQ(daemon.finish().status, 0);
+  EXPECT_THAT(results(), ElementsAre(kQuickResult));
+}
+
+TEST_F(Queue, WaitTakesWorkFromBothFiles) {
+  Running daemon = start(on_cpu({"--wait"}));
+  ASSERT_TRUE(daemon.await_text("waiting for more"));
+  write("worktodo.txt", kQuickJob);
+  ASSERT_TRUE(await_results(1));
+  write("worktodo.add", "Factor=N/A,29,1,20\n");
+  ASSERT_TRUE(await_results(2));
+  EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
+  EXPECT_THAT(results(), ElementsAre(kQuickResult, "29 1-20 233 1103 2089"));
+}
+
+TEST_F(Queue, AnUnwritableResultsFileEndsTheRunAndLosesNothing) {
+  std::filesystem::create_directory(path() / "results.json.txt");
+  write("worktodo.txt", kQuickJob);
+  const Outcome outcome = run(on_cpu());
+  EXPECT_EQ(outcome.status, 5);
+  EXPECT_THAT(outcome.err, HasSubstr("results.json.txt"));
+
+  Running daemon = start(on_cpu({"--wait"}));
+  ASSERT_TRUE(daemon.await_text("will keep trying"));
+  EXPECT_THAT(await_status("/state", "stalled")["problem"].get<std::string>(), HasSubstr("results.json.txt"));
+  std::filesystem::remove(path() / "results.json.txt");
+  ASSERT_TRUE(daemon.await_text("waiting for more"));
+  EXPECT_THAT(results(), ElementsAre(kQuickResult));
+  EXPECT_EQ(read("worktodo.txt"), "");
+}
+
+TEST_F(Queue, WaitOutlastsAMissingDeviceAndAReloadChoosesAnother) {
+  write("mfakto.ini", "Device=g\n");
+  write("worktodo.txt", kQuickJob);
+  Running daemon = start({"--wait"});
+  ASSERT_TRUE(daemon.await_text("will keep trying"));
+  write("mfakto.ini", "Device=c\n");
+  daemon.signal(SIGHUP);
+  ASSERT_TRUE(await_results(1));
+  await_status("/state", "waiting");
+  EXPECT_THAT(results(), ElementsAre(kQuickResult));
+}
+
+}  // namespace
+}  // namespace mfaktd::test
