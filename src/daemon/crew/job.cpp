@@ -84,10 +84,12 @@ void Job::accept(const Harvest& harvest) {
     progress_.done.add(each);
     swept_.add(each);
     waiting_.remove(each);
-    for (const std::string& kernel : harvest.kernels) {
-      if (std::ranges::count(progress_.kernels, kernel) == 0) progress_.kernels.push_back(kernel);
-    }
+    for (const std::string& kernel : harvest.kernels) credit(kernel);
   }
+}
+
+void Job::credit(const std::string& kernel) {
+  if (std::ranges::count(progress_.kernels, kernel) == 0) progress_.kernels.push_back(kernel);
 }
 
 void Job::add_factors(std::vector<FactorFound> factors) {
@@ -99,6 +101,7 @@ void Job::add_factors(std::vector<FactorFound> factors) {
       log::info("{} also has the factor {}, in a class after the one at which it stops",
                 stage().number.name(), each.factor);
     } else if (progress_.factors.insert(each.factor).second) {
+      credit(each.kernel);  // the factor's line is written before the audit
       end_with_class_of(each.factor);
       new_factors_.push_back(std::move(each));
     }

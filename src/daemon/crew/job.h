@@ -53,6 +53,7 @@ class Job {
 
  private:
   void resume_record();
+  void credit(const std::string& kernel);
   void end_with_class_of(u128 factor);
   [[nodiscard]] u128 position_of(u128 k) const { return classes_.positions({k, 1}).begin; }
   [[nodiscard]] u128 k_of(u128 factor) const { return factor / 2 / stage().number.exponent; }
