@@ -5,6 +5,7 @@
 #include "files/shared_lock.h"
 #include "files/text.h"
 #include "os/clock.h"
+#include "os/log.h"
 #include "search/classes.h"
 
 namespace mfaktd {
@@ -91,6 +92,8 @@ Outcome Outbox::add_result(const Progress& progress, const std::string& assignme
   journal_.add({.outcome = outcome,
                 .json = {format_json(result) + "\n", size_of(settings_.json_results_file)},
                 .text = text_addition(format_summary_line(result))});
+  result.user.clear();
+  log::result("{}", format_summary_line(result));
   return outcome;
 }
 

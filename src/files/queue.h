@@ -45,8 +45,8 @@ class WorkQueue {
   [[nodiscard]] bool is_wanted(const Stage& stage) const;
   // Journals any new factor, and writes the checkpoint unless Checkpoints=0. Call it on each new factor.
   void save(const Progress& progress);
-  // Journals the result. Progress that is not complete must hold a factor, and gives a partial result.
-  // StopAfterFactor decides whether the rest of the line is dropped.
+  // Journals and logs the result. Progress that is not complete must hold a factor, and gives a partial
+  // result. StopAfterFactor decides whether the rest of the line is dropped.
   void finish(const Progress& progress);
   // Gives the job back; its checkpoint stays.
   void release(const Stage& stage);

@@ -43,14 +43,17 @@ constexpr Setter flag = number<kField, 0, 1>;
 
 template <auto kField>
 std::optional<std::string> name(Settings& settings, std::string_view value) {
-  settings.*kField = without_comment(value);
+  value = without_comment(value);
+  const bool quoted = value.size() >= 2 && value.find('"', 1) == value.size() - 1 && value[0] == '"';
+  settings.*kField = quoted ? value.substr(1, value.size() - 2) : value;
   return std::nullopt;
 }
 
 template <auto kField>
 std::optional<std::string> file(Settings& settings, std::string_view value) {
-  if (!Path(without_comment(value)).has_filename()) return "the name of a file";
-  return name<kField>(settings, value);
+  name<kField>(settings, value);
+  if (!(settings.*kField).has_filename()) return "the name of a file";
+  return std::nullopt;
 }
 
 template <auto kField>
@@ -91,7 +94,7 @@ constexpr std::array kKeys{
     Key{"DutyCycle", number<&Settings::duty_cycle, 1, 100>},
     Key{"SieveOnGPU", flag<&Settings::sieve_on_gpu>},
     Key{"UseDoubles", flag<&Settings::use_doubles>},
-    Key{"LongestLaunch", number<&Settings::longest_launch, 1, 2000>},
+    Key{"LongestLaunch", number<&Settings::longest_launch, 1, 10000>},
     Key{"DriverTimeout", number<&Settings::driver_timeout, 1, 3600>},
 };
 
