@@ -71,7 +71,7 @@ class WorkQueue::State {
   [[nodiscard]] u64 revision() const { return revision_; }
   [[nodiscard]] Backlog backlog() const { return work_.jobs().backlog(); }
 
-  std::optional<Job> take() {
+  std::optional<Assignment> take() {
     work_.refresh();
     auto job = take_next();
     if (!job && has_additions() && merge_additions()) job = take_next();
@@ -162,8 +162,8 @@ class WorkQueue::State {
     }
   }
 
-  std::optional<Job> take_next() {
-    std::optional<Job> job;
+  std::optional<Assignment> take_next() {
+    std::optional<Assignment> job;
     work_.jobs().offer([&](const Stage& line) {
       const Stage range = past_taken(line);
       if (range.lo < range.hi) job = start(range);
@@ -172,13 +172,13 @@ class WorkQueue::State {
     return job;
   }
 
-  std::optional<Job> start(const Stage& range) {
+  std::optional<Assignment> start(const Stage& range) {
     std::optional<FileLock> claim;
     if (!claims_.contains(range.number)) {
       claim = FileLock::claim(number_claim(range.number));
       if (!claim) return pass_over(range.number);
     }
-    Job job{.progress = {settings_.stages ? first_stage(range) : range}, .range = range};
+    Assignment job{.progress = {settings_.stages ? first_stage(range) : range}, .range = range};
     if (auto found = find_checkpoint(range)) {
       job.progress = std::move(found->progress);
       job.checkpoint = std::move(found->path);
@@ -255,7 +255,7 @@ WorkQueue::WorkQueue(const Settings& settings, const Stage& range) {
 WorkQueue::~WorkQueue() = default;
 
 void WorkQueue::change_settings(const Settings& settings) { state_->change_settings(settings); }
-std::optional<Job> WorkQueue::take() { return state_->take(); }
+std::optional<Assignment> WorkQueue::take() { return state_->take(); }
 bool WorkQueue::is_wanted(const Stage& stage) const { return state_->is_wanted(stage); }
 void WorkQueue::save(const Progress& progress) { state_->save(progress); }
 void WorkQueue::finish(const Progress& progress) { state_->finish(progress); }

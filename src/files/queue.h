@@ -16,7 +16,7 @@
 
 namespace mfaktd {
 
-struct Job {
+struct Assignment {
   Progress progress;  // the stage, and what a checkpoint or the journal knew of it
   Stage range;        // what is left of the line, this stage included
   Path checkpoint;    // the file it was resumed from; empty if none
@@ -39,7 +39,7 @@ class WorkQueue {
 
   // The first stage that is neither finished nor taken; nothing if there is none now. Call it again to
   // look ahead. Each job taken ends in finish() or release(); those of one number finish in the order taken.
-  std::optional<Job> take();
+  std::optional<Assignment> take();
   // False once the job's line is gone: deleted by the user, or dropped after a factor in an earlier stage.
   // Then release() the job or, if it holds a factor, finish() it.
   [[nodiscard]] bool is_wanted(const Stage& stage) const;

@@ -129,7 +129,7 @@ void check_work_limits(std::string_view text, std::string_view file_name) {
 std::string append_work(std::string_view work, std::string_view added) {
   const auto ended = [&](std::string_view text) {
     const bool open = !without_bom(text).empty() && !text.ends_with('\n') && !text.ends_with('\r');
-    const bool windows = work.find("\r\n") != std::string_view::npos;
+    const bool windows = work.substr(0, work.find('\n')).ends_with('\r');
     return std::string(text) + (!open ? "" : windows ? "\r\n" : "\n");
   };
   if (without_bom(added).empty()) return std::string(work);

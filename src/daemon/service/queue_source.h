@@ -19,7 +19,7 @@ class QueueSource final : public WorkSource {
   [[nodiscard]] std::string name() const override { return name_; }
 
   std::optional<Task> take() override {
-    std::optional<Job> job = queue_.take();
+    std::optional<Assignment> job = queue_.take();
     if (!job) return std::nullopt;
     return Task{.progress = std::move(job->progress),
                 .stop_after_factor = stop_after_factor_ == StopAfterFactor::kAfterClass};

@@ -1,0 +1,1 @@
+add_suite(files files test_support)

@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include "files/fixture.h"
+#include "files/results.h"
+#include "files/shared_lock.h"
+
+namespace mfaktd::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Stage kA{{127}, 10, 20};
+constexpr Stage kB{{131}, 10, 20};
+
+class Locks : public InFolder {
+ protected:
+  Locks() { box.write("worktodo.txt", kWork); }
+
+  static constexpr const char* kWork = "Factor=127,10,20\nFactor=131,10,20\n";
+};
+
+TEST_F(Locks, OneThatWeHoldKeepsOthersOutWhateverItsAge) {
+  {
+    const auto lock = try_lock("f");
+    ASSERT_TRUE(lock);
+    age("f.lck", 168h);
+    EXPECT_FALSE(try_lock("f"));
+  }
+  EXPECT_FALSE(box.has("f.lck"));
+}
+
+TEST_F(Locks, OursAreClearedAtOnceIfTheirProcessIsDead) {
+  const pid_t child = fork();
+  if (child == 0) {
+    WorkQueue queue(settings);
+    queue.take();
+    const std::array locks{try_lock("worktodo.txt"), try_lock("results.txt")};
+    _exit(0);
+  }
+  waitpid(child, nullptr, 0);
+  ASSERT_TRUE(box.has("worktodo.txt.lck"));
+  std::filesystem::resize_file("results.txt.lck", 0);  // as after a power cut
+  EXPECT_THAT(work_through(), ElementsAre(kA, kB));
+  EXPECT_THAT(box.names(), ElementsAre("results.json.txt", "results.txt", "worktodo.txt"));
+}
+
+TEST_F(Locks, AForeignOneIsRespectedWhileWorkGoesOnAndBrokenWhenOld) {
+  for (const char* name : {"worktodo.txt.lck", "results.txt.lck", "results.json.txt.lck"}) {
+    box.write("worktodo.txt", kWork);
+    box.write("results.json.txt", "");
+    box.write(name, "");
+    age(name, 5min);
+    WorkQueue queue(settings);
+    for (const Stage& stage : {kA, kB}) {
+      EXPECT_EQ(value_of(queue.take()).progress.stage, stage);
+      queue.finish(searched(stage));
+      queue.sync();
+    }
+    EXPECT_FALSE(queue.flush());
+    EXPECT_TRUE(box.has(name));
+    EXPECT_EQ(box.read("worktodo.txt"), kWork);
+    EXPECT_EQ(box.read("results.json.txt"), "");
+
+    age(name, 168h);
+    EXPECT_THAT(warnings_of([&] { EXPECT_TRUE(queue.flush()); }),
+                HasSubstr(fmt::format("broke the lock {}", name)));
+    EXPECT_FALSE(box.has(name));
+    EXPECT_EQ(box.lines("results.json.txt").size(), 2);
+  }
+}
+
+TEST_F(Locks, AForeignOneOnTheAddFileHoldsUpOnlyThat) {
+  box.write("worktodo.add", "Factor=137,10,20\n");
+  box.write("worktodo.add.lck", "");
+  WorkQueue queue(settings);
+  while (const auto job = queue.take()) queue.finish(searched(job->progress.stage));
+  EXPECT_FALSE(queue.flush());
+  EXPECT_EQ(box.lines("results.json.txt").size(), 2);
+  EXPECT_TRUE(box.has("worktodo.add"));
+}
+
+TEST_F(Locks, AHalfWrittenFileUnderAForeignOneIsNotBelieved) {
+  WorkQueue queue(settings);
+  queue.take();
+  box.write("worktodo.txt.lck", "");
+  box.write("worktodo.txt", "");
+  queue.sync();
+  EXPECT_TRUE(queue.is_wanted(kA));
+  queue.finish(searched(kA));
+  box.write("worktodo.txt", fmt::format("Factor={},127,10,20\n", kId));
+  std::filesystem::remove("worktodo.txt.lck");
+  EXPECT_THAT(work_through(queue), IsEmpty());
+  EXPECT_EQ(value_of(parse_json(box.read("results.json.txt"))).assignment_id, kId);
+}
+
+TEST_F(Locks, ASecondInstanceOnAWorkFileNamesTheFirst) {
+  EXPECT_FALSE(running_instance(settings));
+  const WorkQueue first(settings);
+  EXPECT_EQ(value_of(running_instance(settings)).pid, getpid());
+  EXPECT_THAT(message_of<Refusal>([&] { work_through(); }),
+              HasSubstr(fmt::format("worktodo.txt, as process {} on ", getpid())));
+  std::filesystem::create_symlink("worktodo.txt", "alias.txt");
+  EXPECT_THROW(WorkQueue({.work_file = "alias.txt"}), Refusal);
+}
+
+TEST_F(Locks, InstancesThatShareAFolderNeverShareAnExponent) {
+  box.write("other.txt", kWork);
+  WorkQueue first(settings);
+  WorkQueue second({.work_file = "other.txt"});
+  first.take();
+  EXPECT_THAT(work_through(second), ElementsAre(kB));
+  EXPECT_THAT(message_of<Refusal>([&] { WorkQueue(settings, {{127}, 20, 30}).take(); }), HasSubstr("M127"));
+  first.release(kA);
+  EXPECT_THAT(work_through(second), ElementsAre(kA));
+}
+
+}  // namespace
+}  // namespace mfaktd::test

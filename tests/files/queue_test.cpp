@@ -1,0 +1,306 @@
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "files/fixture.h"
+#include "files/results.h"
+
+namespace mfaktd::test {
+namespace {
+
+using namespace std::string_literals;
+
+constexpr Stage kA{{127}, 10, 20};
+constexpr Stage kB{{131}, 10, 20};
+constexpr Stage kSecondStage{{50611609}, 69, 70};
+
+class Queue : public InFolder {
+ protected:
+  [[nodiscard]] std::vector<Result> results() const {
+    std::vector<Result> all;
+    for (const std::string& line : box.lines("results.json.txt")) all.push_back(value_of(parse_json(line)));
+    return all;
+  }
+
+  static Stage next(WorkQueue& queue) { return value_of(queue.take()).progress.stage; }
+};
+
+TEST_F(Queue, NoWorkFileIsNoWork) {
+  EXPECT_THAT(work_through(), IsEmpty());
+  EXPECT_THAT(box.names(), IsEmpty());
+}
+
+TEST_F(Queue, EachStageGetsAResultAndMovesItsLineOn) {
+  box.write("worktodo.txt", fmt::format("Factor={},50611609,68,70 // note\n", kId));
+  WorkQueue queue(settings);
+  queue.finish(searched(next(queue)));
+  queue.sync();
+  EXPECT_EQ(box.read("worktodo.txt"), fmt::format("Factor={},50611609,69,70 // note\n", kId));
+  EXPECT_DOUBLE_EQ(queue.backlog().ghz_days, ghz_days(kSecondStage));
+  EXPECT_THAT(work_through(queue), ElementsAre(kSecondStage));
+  EXPECT_EQ(box.read("worktodo.txt"), "");
+  ASSERT_EQ(results().size(), 2);
+  EXPECT_EQ(results()[1].assignment_id, kId);
+  EXPECT_THAT(box.lines("results.txt"),
+              ElementsAre(HasSubstr("no factor for M50611609 from 2^68 to 2^69 [mfaktd "),
+                          HasSubstr("2^69 to 2^70")));
+}
+
+TEST_F(Queue, WithoutStagesALineIsOneResult) {
+  box.write("worktodo.txt", "Factor=50611609,68,70\n");
+  settings.stages = false;
+  settings.legacy_results_txt = false;
+  EXPECT_THAT(work_through(), ElementsAre(Stage{{50611609}, 68, 70}));
+  EXPECT_THAT(box.names(), ElementsAre("results.json.txt", "worktodo.txt"));
+}
+
+TEST_F(Queue, TimeStampsFollowTheSettings) {
+  box.write("worktodo.txt", "Factor=127,10,20\nFactor=131,10,20\n");
+  settings.time_stamp_in_results = true;
+  settings.results_file_timestamp_interval = std::chrono::hours(24);
+  work_through();
+  box.write("worktodo.txt", "Factor=137,10,20\n");
+  settings.timestamp_on_same_line = true;
+  work_through();
+  using testing::MatchesRegex;
+  EXPECT_THAT(box.lines("results.txt"),
+              ElementsAre(MatchesRegex(R"(\[.{24}\])"), MatchesRegex("no .*"), MatchesRegex("no .*"),
+                          MatchesRegex(R"(\[.{24}\] no .*)")));
+}
+
+TEST_F(Queue, LooksAheadAndWorksNoDuplicate) {
+  box.write("worktodo.txt",
+            "Factor=50611609,68,70\nFactor=127,10,20\nFactor=50611609,69,70\nFactor=N/A,127,10,20\n");
+  WorkQueue queue(settings);
+  const std::vector stages{next(queue), next(queue), next(queue)};
+  EXPECT_THAT(stages, ElementsAre(kTwoFactors, kSecondStage, kA));
+  EXPECT_FALSE(queue.take());
+  queue.release(kA);
+  EXPECT_EQ(next(queue), kA);
+  for (const Stage& stage : stages) {
+    EXPECT_TRUE(queue.is_wanted(stage));
+    queue.finish(searched(stage));
+  }
+  EXPECT_THAT(work_through(queue), IsEmpty());
+  EXPECT_EQ(box.read("worktodo.txt"), "");
+}
+
+TEST_F(Queue, AFactorDropsTheLineUnlessToldOtherwise) {
+  for (const auto stop : {StopAfterFactor::kNever, StopAfterFactor::kAfterStage}) {
+    box.write("worktodo.txt", "Factor=50611609,68,70\n");
+    settings.stop_after_factor = stop;
+    WorkQueue queue(settings);
+    queue.take();
+    queue.take();
+    queue.finish(searched(kTwoFactors, {kFirstFactor}));
+    EXPECT_EQ(queue.is_wanted(kSecondStage), stop == StopAfterFactor::kNever);
+    queue.flush();
+    EXPECT_EQ(box.read("worktodo.txt"), stop == StopAfterFactor::kNever ? "Factor=50611609,69,70\n" : "");
+  }
+}
+
+TEST_F(Queue, APartialResultSaysSo) {
+  box.write("worktodo.txt", "Factor=50611609,68,70\n");
+  settings.stop_after_factor = StopAfterFactor::kAfterClass;
+  WorkQueue queue(settings);
+  queue.finish(searched(next(queue), {kFirstFactor}, 900));
+  queue.flush();
+  EXPECT_FALSE(results().at(0).complete);
+  EXPECT_THAT(box.lines("results.txt"),
+              ElementsAre(HasSubstr("[TF:68:69*:"), HasSubstr("(partially tested)")));
+  EXPECT_EQ(box.read("worktodo.txt"), "");
+}
+
+TEST_F(Queue, NeitherUnfinishedWorkNorAFalseFactorBecomesAResult) {
+  box.write("worktodo.txt", "Factor=50611609,68,69\n");
+  WorkQueue queue(settings);
+  queue.take();
+  EXPECT_THROW(queue.finish(searched(kTwoFactors, {}, 959)), std::logic_error);
+  EXPECT_THROW(queue.finish(searched(kTwoFactors, {kFirstFactor + 2})), std::logic_error);
+  queue.flush();
+  EXPECT_FALSE(box.has("results.json.txt"));
+}
+
+TEST_F(Queue, EditsDuringAJobAreKeptAndTheResultHasTheCurrentId) {
+  box.write("worktodo.txt", "Factor=127,10,20\nFactor=131,10,20\n");
+  WorkQueue queue(settings);
+  EXPECT_EQ(next(queue), kA);
+  const u64 revision = queue.revision();
+  box.write("worktodo.txt",
+            fmt::format("# new\nFactor=131,10,20\nFactor={},127,10,20\nFactor=137,10,20", kId));
+  queue.finish(searched(kA));  // before the edit is noticed
+  queue.flush();
+  EXPECT_GT(queue.revision(), revision);
+  EXPECT_EQ(results().at(0).assignment_id, kId);
+  EXPECT_EQ(box.read("worktodo.txt"), "# new\nFactor=131,10,20\nFactor=137,10,20");
+}
+
+TEST_F(Queue, ADeletedLineIsNoLongerWantedButKeepsItsId) {
+  box.write("worktodo.txt", fmt::format("Factor={},127,10,20\n", kId));
+  WorkQueue queue(settings);
+  queue.take();
+  box.write("worktodo.txt", "Factor=131,10,20\n");
+  queue.sync();
+  EXPECT_FALSE(queue.is_wanted(kA));
+  queue.finish(searched(kA));
+  queue.flush();
+  EXPECT_EQ(results().at(0).assignment_id, kId);
+  EXPECT_EQ(box.read("worktodo.txt"), "Factor=131,10,20\n");
+}
+
+TEST_F(Queue, ABadLineStaysAndIsReportedOnce) {
+  box.write("worktodo.txt", "Factor=127,10,20\nFactor=129,10,20\nFactor=131,10,20\n");
+  EXPECT_THAT(warnings_of([&] { EXPECT_THAT(work_through(), ElementsAre(kA, kB)); }),
+              testing::MatchesRegex("[^\n]*worktodo.txt line 2: exponent 129 is not an odd prime[^\n]*\n"));
+  EXPECT_EQ(box.read("worktodo.txt"), "Factor=129,10,20\n");
+}
+
+TEST_F(Queue, AddFilesAreMergedAfterAnOpenLastLine) {
+  box.write("worktodo.txt", "Test=127");
+  box.write("worktodo.add", "Factor=127,10,20");
+  box.write("worktodo.add.txt", "PRP=1,2,127,-1\nFactor=131,10,20\n");
+  EXPECT_THAT(work_through(), ElementsAre(kA, kB));
+  EXPECT_EQ(box.read("worktodo.txt"), "Test=127\nPRP=1,2,127,-1\n");
+  EXPECT_THAT(box.names(), ElementsAre("results.json.txt", "results.txt", "worktodo.txt"));
+}
+
+TEST_F(Queue, AnAddFileIsMergedDuringAJobUnlessThatIsOff) {
+  box.write("worktodo.add", "Factor=127,10,20\n");
+  settings.work_file_add_delay = {};
+  WorkQueue queue(settings);
+  EXPECT_THAT(work_through(queue), IsEmpty());
+  queue.change_settings({});
+  EXPECT_TRUE(eventually([&] {
+    queue.sync();
+    return queue.backlog().lines == 1;
+  }));
+}
+
+TEST_F(Queue, AnAddFileThatCannotBeMergedStays) {
+  for (const std::string& text : {"\xFF\xFE"
+                                  "F\0"s,
+                                  std::string(70000, 'x')}) {
+    box.write("worktodo.txt", "Factor=127,10,20\n");
+    box.write("worktodo.add", text);
+    EXPECT_THAT(warnings_of([&] { EXPECT_THAT(work_through(), ElementsAre(kA)); }),
+                testing::MatchesRegex("[^\n]*worktodo.add line 1[^\n]*not merged\n"));
+    EXPECT_EQ(box.read("worktodo.add"), text);
+  }
+}
+
+TEST_F(Queue, AFileIsNotReplacedUnderAProgramThatIsStillWritingIt) {
+  for (const char* name : {"worktodo.txt", "worktodo.add"}) {
+    std::ofstream writer(name);
+    writer << "Factor=127,10,20\n" << std::flush;
+    if (!is_open_for_writing(name)) GTEST_SKIP() << "this file system has no leases";
+    WorkQueue queue(settings);
+    if (const auto job = queue.take()) queue.finish(searched(job->progress.stage));
+    EXPECT_FALSE(queue.flush());
+    writer << "Factor=131,10,20\n";
+    writer.close();
+    EXPECT_THAT(work_through(queue), testing::Contains(kB));
+  }
+  EXPECT_EQ(results().size(), 4);
+}
+
+TEST_F(Queue, TheWorkFileKeepsItsLinkAndItsPermissions) {
+  namespace fs = std::filesystem;
+  box.write("real.txt", "Factor=127,10,20\n#\n");
+  fs::permissions("real.txt", fs::perms(0660));
+  fs::create_symlink("real.txt", "worktodo.txt");
+  work_through();
+  EXPECT_TRUE(fs::is_symlink("worktodo.txt"));
+  EXPECT_EQ(box.read("real.txt"), "#\n");
+  EXPECT_EQ(fs::status("real.txt").permissions(), fs::perms(0660));
+}
+
+TEST_F(Queue, AnUnwritableResultsFileLosesNothing) {
+  box.write("worktodo.txt", "Factor=50611609,68,69\n");
+  std::filesystem::create_directory("results.json.txt");
+  {
+    WorkQueue queue(settings);
+    queue.finish(searched(next(queue), {kFirstFactor}));
+    EXPECT_THAT(message_of<FileError>([&] { queue.flush(); }), HasSubstr("results.json.txt"));
+  }
+  EXPECT_EQ(box.read("worktodo.txt"), "Factor=50611609,68,69\n");
+  EXPECT_EQ(read_backlog(settings).lines, 0);
+  std::filesystem::remove("results.json.txt");
+  EXPECT_THAT(work_through(), IsEmpty());
+  EXPECT_THAT(results(), ElementsAre(testing::Field(&Result::factors, ElementsAre(kFirstFactor))));
+  EXPECT_EQ(box.lines("results.txt").size(), 2);
+}
+
+TEST_F(Queue, AJournalOfVersion1IsStillRecovered) {
+  box.write("worktodo.txt", "Factor=50611609,68,70\nFactor=127,10,20\n");
+  copy_in(source_folder() / "tests/files/stored/version-1.journal", "worktodo.txt.journal");
+  EXPECT_THAT(work_through(), ElementsAre(kA));
+  EXPECT_THAT(results().at(0).factors, ElementsAre(kFirstFactor));
+  EXPECT_EQ(box.lines("results.txt").size(), 3);
+}
+
+TEST_F(Queue, AFilePastALimitIsRefusedUntouched) {
+  box.write("worktodo.add", "Factor=131,10,20\n");
+  box.write("worktodo.txt", "Factor=127,10,20\n" + std::string(70000, 'x'));
+  EXPECT_THAT(message_of<Refusal>([&] { work_through(); }), HasSubstr("worktodo.txt line 2 is longer"));
+  std::filesystem::resize_file("worktodo.txt", u64{1} << 36);
+  EXPECT_THAT(message_of<Refusal>([&] { work_through(); }), HasSubstr("larger than the limit of 256 MiB"));
+  EXPECT_THAT(box.names(), ElementsAre("worktodo.add", "worktodo.txt"));
+}
+
+TEST_F(Queue, ALongQueueIsNotRewrittenForEachJob) {
+  // This size is published every ten minutes.
+  const std::string filler = "#" + std::string(60000, 'x') + "\n";
+  std::string text = "Factor=127,10,20\nFactor=131,10,20\n";
+  while (text.size() < (40 << 20)) text += filler;
+  box.write("worktodo.txt", text);
+  WorkQueue queue(settings);
+  for (int i = 0; i < 2; ++i) {
+    queue.finish(searched(next(queue)));
+    queue.sync();
+    EXPECT_EQ(results().size(), 1);
+  }
+  EXPECT_THAT(work_through(queue), IsEmpty());
+  EXPECT_EQ(results().size(), 2);
+}
+
+TEST_F(Queue, ASingleRangeResumesAfterItsFinishedStagesAndLeavesTheWorkFileAlone) {
+  box.write("worktodo.txt", "Factor=50611609,68,70\n");
+  const Stage range{{50611609}, 68, 70};
+  {
+    WorkQueue queue(settings, range);
+    queue.finish(searched(next(queue)));
+    queue.flush();
+  }
+  EXPECT_TRUE(has_result(settings, kTwoFactors));
+  EXPECT_FALSE(has_result(settings, kSecondStage));
+  {
+    WorkQueue queue(settings, range);
+    EXPECT_THAT(work_through(queue), ElementsAre(kSecondStage));
+    EXPECT_THAT(work_through(queue), IsEmpty());
+  }
+  EXPECT_EQ(box.read("worktodo.txt"), "Factor=50611609,68,70\n");
+  EXPECT_THAT(box.names(), ElementsAre("results.json.txt", "results.txt", "worktodo.txt"));
+  EXPECT_THROW(WorkQueue(settings, {{129}, 1, 2}), Refusal);
+}
+
+TEST_F(WithSamples, NoLineIsLostThatMfaktoLoses) {
+  copy_in(samples / "worktodo/lossy-before.txt", "worktodo.txt");
+  copy_in(samples / "worktodo/worktodo.add");
+  Strings expected = box.lines("worktodo.txt");
+  expected.erase(expected.begin() + 4, expected.begin() + 6);
+  EXPECT_EQ(work_through().size(), 3);
+  EXPECT_EQ(box.lines("worktodo.txt"), expected);
+}
+
+TEST_F(WithSamples, TheQueueEndsAsMfaktoLeavesIt) {
+  copy_in(samples / "worktodo/before.txt", "worktodo.txt");
+  copy_in(samples / "worktodo/worktodo.add");
+  copy_in(samples / "worktodo/after.txt");
+  WorkQueue queue(settings);
+  for (int i = 0; i < 5; ++i) queue.finish(searched(value_of(queue.take()).progress.stage));
+  queue.flush();
+  EXPECT_EQ(box.read("worktodo.txt"), box.read("after.txt"));
+}
+
+}  // namespace
+}  // namespace mfaktd::test
