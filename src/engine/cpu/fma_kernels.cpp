@@ -177,7 +177,7 @@ void test(const Trial& trial, std::vector<Hit>& hits) {
 template <Shape kShape>
 Kernel kernel(const char* instructions, int operations) {
   const std::string name = fmt::format("cpu_{}_fma{}", instructions, kShape.max_bits());
-  return {{name, 1, kShape.max_bits()}, false, operations * 40 / static_cast<int>(kLanes), test<kShape>};
+  return {{name, 1, kShape.max_bits()}, false, operations * 48 / static_cast<int>(kLanes), test<kShape>};
 }
 
 }  // namespace

@@ -56,47 +56,50 @@ class IfmaPower {
   struct Row {
     Vector q0[kRow], q1[kRow], minus_inverse[kRow], x0[kRow], x1[kRow];
   };
-  // Limbs of a product. The lowest is below 2^52, and the others below 2^56.
+  // The three low limbs of a number to reduce. A limb that is cancelled carries 1 more unless it was 0, so t0
+  // and t1 hold kLimbMask too much: a shift then gives the carry, and modulo 2^52 they are 1 too small.
   struct Product {
-    Vector t0[kRow], t1[kRow], t2[kRow], t3[kRow];
+    Vector t0[kRow], t1[kRow], t2[kRow];
   };
 
   static Vector all(u128 n) { return Vector{} + static_cast<u64>(n); }
   static Vector min(Vector a, Vector b) { return a < b ? a : b; }
+  // kLimbMask plus the carry out of t0, which is below 2^53.
+  static Vector second_limb_start(Vector t0) { return min(t0, all(kLimbMask + 1)); }
 
-  // x = (t + m q) / R, doubled if asked. A cancelled limb carries 1 unless it was 0, and needs no product.
-  // The caller has added the lowest limb's carry.
+  // x = (t + m q) / R, doubled if asked, where the fourth limb of t is the high half of x1^2.
   template <bool kDoubles>
   [[gnu::always_inline]] static void reduce(Row& r, Product& p) {
     Vector m[kRow];
-    MFAKTD_ACROSS_ROW m[i] = Isa::low(Vector{}, p.t0[i], r.minus_inverse[i]);
+    MFAKTD_ACROSS_ROW m[i] = Isa::low(r.minus_inverse[i], p.t0[i], r.minus_inverse[i]);
     MFAKTD_ACROSS_ROW {
       p.t1[i] = Isa::low(Isa::high(p.t1[i], m[i], r.q0[i]), m[i], r.q1[i]);
       p.t2[i] = Isa::high(p.t2[i], m[i], r.q1[i]);
     }
     MFAKTD_ACROSS_ROW {
-      m[i] = Isa::low(Vector{}, p.t1[i], r.minus_inverse[i]);
-      p.t2[i] += (p.t1[i] + kLimbMask) >> kLimbBits;
+      m[i] = Isa::low(r.minus_inverse[i], p.t1[i], r.minus_inverse[i]);
+      p.t2[i] += p.t1[i] >> kLimbBits;
     }
     MFAKTD_ACROSS_ROW {
-      p.t2[i] = Isa::low(Isa::high(p.t2[i], m[i], r.q0[i]), m[i], r.q1[i]);
-      p.t3[i] = Isa::high(p.t3[i], m[i], r.q1[i]);
+      const Vector t2 = Isa::low(Isa::high(p.t2[i], m[i], r.q0[i]), m[i], r.q1[i]);
+      r.x0[i] = kDoubles ? t2 + t2 : t2;
     }
     MFAKTD_ACROSS_ROW {
-      r.x0[i] = kDoubles ? p.t2[i] + p.t2[i] : p.t2[i];
-      r.x1[i] = (kDoubles ? p.t3[i] + p.t3[i] : p.t3[i]) + (r.x0[i] >> kLimbBits);
+      const Vector carry = r.x0[i] >> kLimbBits;
+      Vector t3 = Isa::high(kDoubles ? Vector{} : carry, m[i], r.q1[i]);
+      if constexpr (!kNarrow) t3 = Isa::high(t3, r.x1[i], r.x1[i]);
+      r.x1[i] = kDoubles ? t3 + t3 + carry : t3;
     }
   }
 
   template <bool kDoubles>
   [[gnu::always_inline]] static void square(Row& r) {
     Product p;
-    MFAKTD_ACROSS_ROW p.t0[i] = Isa::low(Vector{}, r.x0[i], r.x0[i]);
+    MFAKTD_ACROSS_ROW p.t0[i] = Isa::low(all(kLimbMask), r.x0[i], r.x0[i]);
     MFAKTD_ACROSS_ROW {
       const Vector twice = r.x1[i] + r.x1[i];
-      p.t1[i] = Isa::low(Isa::high(Vector{}, r.x0[i], r.x0[i]), r.x0[i], twice) + min(p.t0[i], all(1));
+      p.t1[i] = Isa::low(Isa::high(second_limb_start(p.t0[i]), r.x0[i], r.x0[i]), r.x0[i], twice);
       p.t2[i] = Isa::low(Isa::high(Vector{}, r.x0[i], twice), r.x1[i], r.x1[i]);
-      p.t3[i] = kNarrow ? Vector{} : Isa::high(Vector{}, r.x1[i], r.x1[i]);
     }
     reduce<kDoubles>(r, p);
   }
@@ -119,8 +122,9 @@ class IfmaPower {
     }
     Product p{};
     MFAKTD_ACROSS_ROW {
-      p.t0[i] = all(start & kLimbMask);
-      p.t1[i] = all(start >> kLimbBits) + min(p.t0[i], all(1));
+      p.t0[i] = all((start & kLimbMask) + kLimbMask);
+      p.t1[i] = all(start >> kLimbBits) + second_limb_start(p.t0[i]);
+      r.x1[i] = Vector{};
     }
     reduce<false>(r, p);
   }

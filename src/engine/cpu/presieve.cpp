@@ -44,9 +44,9 @@ namespace {
 
 HWY_EXPORT(combine_patterns);
 
-constexpr u32 kLargestPrime = 400;
+constexpr u32 kLargestPrime = 256;
 // Primes share a pattern while the patterns stay small enough for the caches.
-constexpr u32 kLongestPeriod = 10000;
+constexpr u32 kLongestPeriod = 5000;
 
 // Bit i is 0 if one of the primes divides i.
 struct Pattern {

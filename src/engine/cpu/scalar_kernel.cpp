@@ -73,6 +73,6 @@ void test(const Trial& trial, std::vector<Hit>& hits) {
 
 }  // namespace
 
-Kernel scalar_kernel() { return {{"cpu_scalar96", 1, kMaxFactorBits}, true, 1400, test}; }
+Kernel scalar_kernel() { return {{"cpu_scalar96", 1, kMaxFactorBits}, true, 1800, test}; }
 
 }  // namespace mfaktd::cpu
