@@ -27,6 +27,11 @@ class AuditRecord {
   // Takes all the witnesses that some new work has in the window of `rarity`. The record's window narrows
   // to that one if it was wider, and further if the record is full.
   void add(std::span<const Witness> witnesses, u128 rarity);
+  // For work that is to be redone.
+  template <class Predicate>
+  void remove_if(Predicate predicate) {
+    std::erase_if(witnesses_, predicate);
+  }
 
   [[nodiscard]] u128 rarity() const { return rarity_; }
   [[nodiscard]] const std::vector<Witness>& witnesses() const { return witnesses_; }

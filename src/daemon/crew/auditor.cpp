@@ -10,7 +10,7 @@ namespace mfaktd {
 std::optional<Auditor::Shortfall> Auditor::add(const std::shared_ptr<Job>& job, Harvest harvest,
                                                const Deficits& deficits) {
   if (!is_countable(job->stage())) {
-    job->accept(harvest);
+    accept(job, harvest);
     return std::nullopt;
   }
   auto expected = static_cast<double>(harvest.witnesses.size());
@@ -25,12 +25,13 @@ std::optional<Auditor::Shortfall> Auditor::add(const std::shared_ptr<Job>& job, 
     const Shortfall shortfall{
         std::ranges::max_element(deficits_, {}, &Deficits::value_type::second)->first,
         fmt::format("it gave {} audit samples where {:.0f} were expected", test_.found(), test_.expected())};
-    doubt_all();
+    doubt_held();
+    distrust();
     return shortfall;
   }
   if (test_.passed()) {
     log::debug("Audit passed: {} samples, {:.0f} expected", test_.found(), test_.expected());
-    accept_all();
+    accept_held();
     test_ = {};
     deficits_.clear();
   }
@@ -43,25 +44,43 @@ void Auditor::conclude(const Job& job) {
   if (test_.doubtful() && job.doubts() < kMostDoubts) {
     log::detail("{}: {} audit samples where {:.0f} were expected; repeating that work with more samples",
                 job.stage().number.name(), test_.found(), test_.expected());
-    doubt_all();
+    doubt_held();
   } else {
-    accept_all();  // the test goes on, so a trickle of short jobs still adds up to a verdict
+    accept_held();  // the test goes on, so a trickle of short jobs still adds up to a verdict
   }
 }
 
-void Auditor::accept_all() {
-  for (const Held& each : held_) each.job->accept(each.harvest);
+void Auditor::accept(const std::shared_ptr<Job>& job, const Harvest& harvest) {
+  constexpr std::size_t kRecentWitnesses = 60'000;  // a minute, and ten times what a shortfall takes to show
+  job->accept(harvest);
+  recent_.push_back({job, harvest.positions, harvest.witnesses.size() + 1});
+  recent_weight_ += recent_.back().weight;
+  for (; recent_weight_ > kRecentWitnesses; recent_.pop_front()) recent_weight_ -= recent_.front().weight;
+}
+
+void Auditor::distrust() {
+  reject_held();
+  std::map<std::shared_ptr<Job>, IntervalSet> revoked;
+  for (const Accepted& each : std::exchange(recent_, {})) {
+    if (const auto job = each.job.lock()) revoked[job].add(each.positions);
+  }
+  recent_weight_ = 0;
+  for (const auto& [job, positions] : revoked) job->revoke(positions);
+}
+
+void Auditor::accept_held() {
+  for (const Held& each : held_) accept(each.job, each.harvest);
   held_.clear();
 }
 
-void Auditor::doubt_all() {
+void Auditor::doubt_held() {
   std::set<Job*> jobs;
   for (const Held& each : held_) jobs.insert(each.job.get());
   for (Job* each : jobs) each->add_doubt();
-  reject_all();
+  reject_held();
 }
 
-void Auditor::reject_all() {
+void Auditor::reject_held() {
   for (const Held& each : held_) each.job->reject(each.harvest.positions);
   held_.clear();
   test_ = {};

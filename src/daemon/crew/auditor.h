@@ -2,6 +2,7 @@
 // so that a slow one's losses cannot hide among a fast one's witnesses.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 
@@ -20,23 +21,34 @@ class Auditor {
     std::string what;
   };
 
-  // Takes work that has passed the exact checks. After a shortfall, all that was held has been rejected.
+  // Takes work that has passed the exact checks. A shortfall comes with distrust().
   std::optional<Shortfall> add(const std::shared_ptr<Job>& job, Harvest harvest, const Deficits& deficits);
   // Decides on the evidence so far, if any of this job's work is held. What is in doubt is quietly redone.
   void conclude(const Job& job);
   // Voids the work since the last good check.
-  void reject_all();
+  void reject_held();
+  // For a device that has been caught out. A fault takes some witnesses to show, and may have passed a
+  // check or two first, so this also takes back the latest accepted work of the jobs that are still open.
+  void distrust();
 
  private:
   struct Held {
     std::shared_ptr<Job> job;
     Harvest harvest;
   };
+  struct Accepted {
+    std::weak_ptr<Job> job;
+    Interval positions;
+    std::size_t weight;  // its witnesses, plus one
+  };
 
-  void accept_all();
-  void doubt_all();
+  void accept(const std::shared_ptr<Job>& job, const Harvest& harvest);
+  void accept_held();
+  void doubt_held();
 
   std::vector<Held> held_;
+  std::deque<Accepted> recent_;
+  std::size_t recent_weight_ = 0;
   CountTest test_;
   Deficits deficits_;
 };

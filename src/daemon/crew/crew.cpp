@@ -44,10 +44,10 @@ class Crew::Impl {
 
   News advance() {
     if (survey_) step_survey();
-    orders_.total_rate = 0;
-    for (const Member& each : members_) orders_.total_rate += each.rate();
     for (Member& each : members_) each.step();
     deal();
+    orders_.total_rate = 0;
+    for (const Member& each : members_) orders_.total_rate += each.rate();
     fill_posts();
     return gather();
   }

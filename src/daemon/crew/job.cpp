@@ -92,6 +92,16 @@ void Job::credit(const std::string& kernel) {
   if (std::ranges::count(progress_.kernels, kernel) == 0) progress_.kernels.push_back(kernel);
 }
 
+void Job::revoke(const IntervalSet& positions) {
+  record_.remove_if([&](const Witness& each) { return positions.contains(classes_.positions({each.k, 1})); });
+  for (const Interval& each : positions.intervals()) {
+    progress_.done.remove(each);
+    swept_.remove(each);
+    give_back(each);
+  }
+  if (progress_.done == progress_.imported) progress_.kernels.clear();
+}
+
 void Job::add_factors(std::vector<FactorFound> factors) {
   const auto position = [&](const FactorFound& each) { return position_of(k_of(each.factor)); };
   std::ranges::sort(factors, {}, position);

@@ -35,6 +35,8 @@ class Job {
   // Takes back mark_swept().
   void reject(Interval positions);
   void accept(const Harvest& harvest);
+  // Takes back accept().
+  void revoke(const IntervalSet& positions);
   // Takes verified factors, each with the kernel that found it.
   void add_factors(std::vector<FactorFound> factors);
   std::vector<FactorFound> take_new_factors() { return std::exchange(new_factors_, {}); }

@@ -131,6 +131,7 @@ void Member::handle_failure(const std::string& what) {
   if (errand == nullptr) return fault(Fault::kCrash, {}, what);
   const bool in_trial = errand->kind != Errand::Kind::kWork;
   if (in_trial && submitting_ == 0 && status_.swept == 0) failure_kind_ = CrewFailure::Kind::kSelfTest;
+  if (!in_trial) failure_kind_ = CrewFailure::Kind::kRuntime;
   options_.rebuild = in_trial;  // a damaged cached kernel can crash a driver
   fault(in_trial ? Fault::kCrashInTrial : Fault::kCrash, std::string(errand->trial.batch.kernel), what);
 }
@@ -182,11 +183,12 @@ void Member::finish_lot() {
   const auto size = static_cast<u64>(lot.harvest.positions.size());
   log::debug("{}: {} candidates in {:.4f} s, {} audit samples", device_.id, size, lot.seconds,
              lot.harvest.witnesses.size());
+  const double others_rate = std::max(0.0, orders_.total_rate - pace_.rate());
   pace_.add(size, lot.seconds);
   const Seconds rest(lot.seconds * (100 - orders_.duty_cycle) / orders_.duty_cycle);
   rest_end_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(rest);
   // Devices work side by side, so each is charged its share of the time.
-  const double share = orders_.total_rate > pace_.rate() ? pace_.rate() / orders_.total_rate : 1;
+  const double share = pace_.rate() / (pace_.rate() + others_rate);
   lot.job->mark_swept(lot.harvest.positions, (lot.seconds + rest.count()) * share);
   lot.job->add_factors(std::move(lot.factors));
   if (const auto shortfall = auditor_.add(lot.job, std::move(lot.harvest), lot.deficits)) {
@@ -204,10 +206,10 @@ void Member::offer_late_lots() {
 
 void Member::fault(Fault fault, const std::string& kernel, const std::string& what) {
   stop_worker();
-  if (fault == Fault::kWrong) auditor_.reject_all();
+  if (fault == Fault::kWrong) auditor_.distrust();
   const bool kernel_retired = health_.add(fault, kernel);
   log::warning("{}{}: {}. {}", device_.title(), kernel.empty() ? "" : ", kernel " + kernel, what,
-               kernel_retired ? "The kernel is retired, and its unaudited work will be redone."
+               kernel_retired ? "The kernel is retired, and its recent work will be redone."
                               : "Restarting the worker; no work is skipped.");
   if (health_.is_hopeless()) retire(fmt::format("it has had {} faults in a row", health_.recent_faults()));
 }
@@ -224,7 +226,7 @@ void Member::retire(const std::string& why) {
 
 void Member::dismiss() {
   stop_worker();
-  auditor_.reject_all();
+  auditor_.reject_held();
 }
 
 void Member::stop_worker() {
