@@ -1,3 +1,5 @@
+#include <set>
+
 #include "conformance/conformance.h"
 #include "engine/cpu/cpu.h"
 
@@ -14,6 +16,70 @@ INSTANTIATE_TEST_SUITE_P(Cpu, EngineConformance,
 
 TEST(CpuEngine, FindsTheSameWithAnyNumberOfThreads) {
   expect_engines_agree(*open_threads(1), *open_threads(5));
+}
+
+Batch batch_of(u64 count, double job_size = 0) {
+  const Number number{66362159};
+  return {.number = number,
+          .kernel = "cpu_scalar96",
+          .spans = {span_below(number, power_of_two(90), 90, count)},
+          .job_size = job_size};
+}
+
+TEST(CpuEngine, SievesDeeperForALongerJob) {
+  const auto engine = open_threads(1);
+  u32 last = 0;
+  for (const double job_size : {1e3, 1e7, 1e9, 1e18}) {
+    const Batch batch = batch_of(100, job_size);
+    const Findings findings = engine->run(batch);
+    EXPECT_EQ(contract_breach(batch, findings), "");
+    EXPECT_GT(findings.sieve_limit, last);
+    last = findings.sieve_limit;
+  }
+}
+
+TEST(CpuEngine, RefusesABadBatchAndGoesOn) {
+  const auto engine = open_threads(1);
+  const Batch good = batch_of(10);
+  std::vector<Batch> bad(4, good);
+  bad[0].kernel = "none";
+  bad[1].spans.clear();
+  bad[2].spans[0].count = 0;
+  bad[3].spans[0].first = good.number.last_k_below(kMaxFactorBits);
+  for (const Batch& batch : bad) EXPECT_THROW(engine->submit(batch), std::invalid_argument);
+  EXPECT_EQ(contract_breach(good, engine->run(good)), "");
+}
+
+TEST(CpuEngine, CanBeClosedInTheMiddleOfDaysOfWork) {
+  const auto engine = open_threads(2);
+  engine->submit(batch_of(u64{1} << 47));
+  EXPECT_FALSE(engine->collect(std::chrono::milliseconds(20)));
+}
+
+TEST(CpuEngine, MeasuresEachPartEvenOfATinyBatch) {
+  std::set<std::string> units;
+  for (const PartRate& rate : open_threads(1)->measure_parts(batch_of(1))) {
+    EXPECT_GT(rate.per_second, 0) << rate.part;
+    units.insert(rate.unit);
+  }
+  EXPECT_EQ(units, (std::set<std::string>{"candidates", "tests"}));
+}
+
+TEST(Conformance, NoticesEachKindOfWrongFinding) {
+  Batch batch = batch_of(200);
+  batch.window = kEveryResidue;
+  batch.probe = batch.spans[0];
+  const Findings right = open_threads(1)->run(batch);
+  std::vector<Findings> wrong(8, right);
+  wrong[0].samples.pop_back();
+  wrong[1].samples.push_back(right.samples[0]);
+  wrong[2].samples[0].residue ^= 1;
+  wrong[3].samples.push_back({1, 1});
+  wrong[4].probe_survivors.pop_back();
+  --wrong[5].covered;
+  ++wrong[6].tested;
+  ++wrong[7].id;
+  for (const Findings& findings : wrong) EXPECT_NE(contract_breach(batch, findings), "");
 }
 
 }  // namespace
