@@ -47,6 +47,8 @@ struct Rounders {
 
 // q = c + d, and the power so far is a + b.
 struct Row {
+  Row() {}  // an implicit one would be compiled for the wrong instruction set
+
   Vector c[kRow], d[kRow], reciprocal[kRow], a[kRow], b[kRow];
 };
 
