@@ -59,7 +59,9 @@ class WorkQueue::State {
         work_(work_file, form, only_line, [this](bool foreign) { catch_up(foreign); }),
         outbox_(settings_, journal_of(work_file)) {
     work_.refresh();
-    remove_file(draft_of(work_file));
+    work_.tidy();
+    clear_dead_lock(settings_.results_file);
+    clear_dead_lock(settings_.json_results_file);
     remove_file(draft_of(journal_of(work_file)));
     outbox_.journal().repair();
     for (const JournalEntry& entry : outbox_.journal().entries()) {

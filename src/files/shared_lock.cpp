@@ -13,6 +13,11 @@ std::optional<FileLock> try_lock(const Path& file) {
   return lock;
 }
 
+void clear_dead_lock(const Path& file) {
+  std::error_code unreadable;
+  if (std::filesystem::exists(lock_path(file), unreadable)) try_lock(file);
+}
+
 bool is_locked(const Path& file) { return FileLock::is_respected(lock_path(file), kStaleAge); }
 
 bool is_being_written(const Path& file) {

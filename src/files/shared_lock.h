@@ -16,6 +16,9 @@ Path lock_path(const Path& file);
 // Nothing if another program has the lock. Throws FileError.
 std::optional<FileLock> try_lock(const Path& file);
 
+// Removes a lock that a dead process of ours left, on which the other programs would wait for ever.
+void clear_dead_lock(const Path& file);
+
 // Whether try_lock() would be turned away.
 bool is_locked(const Path& file);
 

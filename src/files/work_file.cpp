@@ -12,6 +12,12 @@ namespace {
 
 constexpr std::size_t kMostComplaints = 100;
 
+std::vector<Path> add_names(const Path& path) {
+  std::vector<Path> names{Path(path).replace_extension(".add"), Path(path).replace_extension(".add.txt")};
+  std::erase(names, path);
+  return names;
+}
+
 }  // namespace
 
 std::optional<std::string> read_work(const Path& path) {
@@ -77,9 +83,14 @@ void WorkFile::remove() {
   remove_file(path_);
 }
 
+void WorkFile::tidy() const {
+  remove_file(draft_of(path_));
+  clear_dead_lock(path_);
+  for (const Path& name : add_names(path_)) clear_dead_lock(name);
+}
+
 std::vector<Path> WorkFile::add_files() const {
-  std::vector<Path> files{Path(path_).replace_extension(".add"), Path(path_).replace_extension(".add.txt")};
-  std::erase(files, path_);
+  std::vector<Path> files = add_names(path_);
   std::erase_if(files, [&](const Path& each) {
     const auto stamp = stamp_of(each);
     return !stamp || std::ranges::count(turned_down_, *stamp) != 0;

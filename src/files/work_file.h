@@ -34,6 +34,8 @@ class WorkFile {
   // if a program that takes no lock got in the way.
   bool write_edits();
   void remove();
+  // Removes what a dead process left beside the file and its add files.
+  void tidy() const;
 
   // Whether there is an add file that has not been turned down.
   [[nodiscard]] bool has_additions() const;
