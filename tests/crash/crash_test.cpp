@@ -101,7 +101,12 @@ class Crash : public testing::Test {
     EXPECT_EQ(outcome.status, 128 + SIGKILL);
   }
 
-  static void expect_clear_error(Sandbox& /*box*/, const Outcome& outcome, int /*count*/) {
+  static void expect_clear_error(Sandbox& box, const Outcome& outcome, int /*count*/) {
+    // An exponent's claim that could not be removed is harmless, and stays until that exponent's next job.
+    for (const std::string claim : {"M37.pid", "M127.pid"}) {
+      if (outcome.err.find("injected at " + claim) != std::string::npos)
+        std::filesystem::remove(box.path() / claim);
+    }
     if (outcome.status == 0) return;  // the fault was in a lock's note, or in an audit record
     EXPECT_EQ(outcome.status, 5);
     EXPECT_THAT(outcome.err,
