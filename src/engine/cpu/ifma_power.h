@@ -41,8 +41,8 @@ class IfmaPower {
   static constexpr size_t kLanes = sizeof(Vector) / sizeof(u64);
   // A squaring is a chain of about 35 clocks. Vectors in a row are interleaved, and rows overlap out of
   // order.
-  static constexpr size_t kRow = 4;
-  static constexpr size_t kRows = 4;
+  static constexpr size_t kRow = 8;
+  static constexpr size_t kRows = 2;
   static constexpr size_t kGroup = kLanes * kRow * kRows;
 
   static constexpr int kLimbBits = 52;
