@@ -10,6 +10,8 @@
 #include <cstring>
 #include <mutex>
 
+#include "os/clock.h"
+
 namespace mfaktd::log {
 namespace {
 
@@ -31,6 +33,10 @@ void draw(std::string_view line) {
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
     line = line.substr(0, size.ws_col - 1U);
   put(stdout, fmt::format("\r{}\x1b[K", line));
+}
+
+void put_in_file(std::string_view line) {
+  if (file != nullptr) put(file, fmt::format("{} {}\n", local_time("%F %T"), line));
 }
 
 void put_above_live_line(std::FILE* stream, std::string_view text) {
@@ -60,10 +66,10 @@ void open_file(const std::string& name) {
 
 void write(Level level, std::string_view text) {
   const char* prefix = level == Level::kError ? "ERROR: " : level == Level::kWarning ? "WARNING: " : "";
-  const std::string line = fmt::format("{}{}\n", prefix, text);
+  const std::string line = fmt::format("{}{}", prefix, text);
   const std::scoped_lock lock(mutex);
-  put_above_live_line(level < Level::kResult || output_reserved ? stderr : stdout, line);
-  if (file != nullptr) put(file, line);
+  put_above_live_line(level < Level::kResult || output_reserved ? stderr : stdout, line + "\n");
+  put_in_file(line);
 }
 
 void print(std::string_view text) {
@@ -73,7 +79,7 @@ void print(std::string_view text) {
 
 void record(std::string_view text) {
   const std::scoped_lock lock(mutex);
-  if (file != nullptr) put(file, fmt::format("{}\n", text));
+  put_in_file(text);
 }
 
 bool on_terminal() {

@@ -24,7 +24,8 @@ int verbosity();
 // Leaves standard output to JSON: every message goes to standard error.
 void reserve_standard_output();
 
-// Appends to this file from now on, opening it anew. An empty name closes it. Failure is a warning.
+// Appends to this file from now on, opening it anew, with the local time before each message. An empty
+// name closes it. Failure is a warning.
 void open_file(const std::string& name);
 
 // Adds the line end.

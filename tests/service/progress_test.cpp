@@ -53,8 +53,7 @@ class ProgressLines : public Folder {
   }
 
   bool await_logged_line() {
-    return eventually(
-        [&] { return read("mfakto.log").find("exponent; class\n100003    ;   0\n") != std::string::npos; });
+    return eventually([&] { return read("mfakto.log").find(" 100003    ;   0\n") != std::string::npos; });
   }
 };
 
@@ -62,7 +61,8 @@ TEST_F(ProgressLines, ArePlainInAFile) {
   Running daemon = start(on_cpu());
   ASSERT_TRUE(await_logged_line());
   const std::string out = daemon.stop(SIGTERM).out;
-  EXPECT_EQ(out, read("mfakto.log"));
+  EXPECT_THAT(out, HasSubstr("\nexponent; class\n100003    ;   0\n"));
+  EXPECT_THAT(read("mfakto.log"), testing::ContainsRegex("\n[-0-9]{10} [:0-9]{8} exponent; class\n"));
   EXPECT_EQ(out.find_first_of("\r\x1b"), std::string::npos);
 }
 

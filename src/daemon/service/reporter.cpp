@@ -99,13 +99,12 @@ void Reporter::show_progress(const JobStatus& job, u32 sieve_limit, const Settin
 }
 
 void Reporter::write_line(const std::string& line, const Settings& settings, bool to_console) {
-  const bool with_header = lines_written_++ % kLinesPerHeader == 0 && !settings.progress_header.empty();
-  const std::string text = with_header ? settings.progress_header + "\n" + line : line;
-  if (to_console) {
-    log::write(log::Level::kInfo, text);
-  } else {
-    log::record(text);
-  }
+  const auto write = [to_console](const std::string& text) {
+    to_console ? log::write(log::Level::kInfo, text) : log::record(text);
+  };
+  if (lines_written_++ % kLinesPerHeader == 0 && !settings.progress_header.empty())
+    write(settings.progress_header);
+  write(line);
 }
 
 }  // namespace mfaktd
