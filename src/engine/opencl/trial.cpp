@@ -66,14 +66,17 @@ Speed time_trial(Runner& runner, const Batch& model, double count, bool checked,
   const Batch filler = batch_of(model, std::min(count, 2 * full));
   submit(filler);
   await(runner);
+  const Clock::time_point submitted = Clock::now();
   submit(filler);
   submit(timed);
   submit(filler);
   await(runner);
   const Clock::time_point start = Clock::now();
   const Findings findings = await(runner);
-  const double seconds = seconds_since(start);
-  await(runner);
+  double seconds = seconds_since(start);
+  const auto filled = static_cast<double>(2 * await(runner).covered);
+  // On a busy host two batches can be found done in one look, which would give a boundless rate.
+  seconds = std::max(seconds, 0.7 * seconds_since(submitted) * count / (count + filled));
   if (checked && !is_sound(timed, findings)) return {};
   return {static_cast<double>(findings.covered) / seconds, static_cast<double>(findings.tested) / seconds};
 }
