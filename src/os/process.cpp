@@ -27,10 +27,13 @@ constexpr int kChildDescriptor = 3;
 constexpr std::array kGroupSignals{SIGINT, SIGTERM, SIGHUP};
 
 // A killed process can stay in its driver for seconds, or for ever, so nobody waits for one.
-void reap_later(int pid) {
-  static std::vector<int> dying;
-  dying.push_back(pid);
-  std::erase_if(dying, [](int each) { return waitpid(each, nullptr, WNOHANG) != 0; });
+std::vector<int>& dying() {
+  static std::vector<int> pids;
+  return pids;
+}
+
+void reap_the_dead() {
+  std::erase_if(dying(), [](int each) { return waitpid(each, nullptr, WNOHANG) != 0; });
 }
 
 // Returns our end of the socket.
@@ -121,6 +124,7 @@ std::optional<std::string> Channel::receive() {
 }
 
 void Channel::wait(std::span<Channel* const> channels, std::chrono::milliseconds patience) {
+  reap_the_dead();
   std::vector<pollfd> watched;
   for (const Channel* each : channels) {
     if (each->closed_ || each->waiting_length()) return;
@@ -135,7 +139,7 @@ Child::Child(std::string_view argument) : channel_(spawn(std::string(argument), 
 Child::~Child() {
   if (pid_ == 0) return;
   kill(pid_, SIGKILL);
-  reap_later(pid_);
+  dying().push_back(pid_);
 }
 
 std::string Child::how_it_ended() {

@@ -1,0 +1,248 @@
+// An OpenCL driver that forwards to PoCL, poses as a small GPU without doubles, holds the program to the
+// limits that it reports, and goes wrong as FAKE_DRIVER="key=value ..." says:
+//   at        load, list, open, build, launch or read
+//   do        crash, hang, fail, drop (launch and read), corrupt (read)
+//   then      what to do instead once the file named by `mark` exists; nothing if not given
+//   mark      the file in which the first fault leaves its process id
+//   options   only for programs whose build options hold this text
+//   exponent  only for this exponent, and after its first launch, which is the stage's check
+//   device    none, or old (OpenCL C 1.1)
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <string>
+
+#include "engine/opencl/records.h"
+
+namespace {
+
+constexpr size_t kLargestGroup = 256;
+constexpr size_t kLargestKernelGroup = 64;
+constexpr cl_ulong kLocalMemory = 16 << 10;
+constexpr cl_ulong kLargestBuffer = 16 << 20;
+
+std::string setting(const std::string& key) {
+  const char* script = std::getenv("FAKE_DRIVER");
+  std::istringstream words(script != nullptr ? script : "");
+  for (std::string word; words >> word;) {
+    if (word.starts_with(key + "=")) return word.substr(key.size() + 1);
+  }
+  return {};
+}
+
+// Crashes or hangs, or returns what else is to be done at this point.
+std::string fault_at(const std::string& point) {
+  if (setting("at") != point) return {};
+  std::string action = setting("do");
+  if (const std::string mark = setting("mark"); !mark.empty()) {
+    if (std::ifstream(mark)) {
+      action = setting("then");
+    } else {
+      std::ofstream(mark) << getpid() << '\n';
+    }
+  }
+  if (action == "crash") std::abort();
+  while (action == "hang") pause();
+  return action;
+}
+
+struct State {
+  cl_icd_dispatch real;
+  cl_icd_dispatch ours;
+  cl_device_id device = nullptr;
+  std::map<const void*, std::string> options;  // of programs and kernels
+  cl_ulong step = 0;                           // of the launch being prepared
+  int launches = 0;                            // of the chosen exponent
+  bool chosen = false;                         // the last launch is one that the script picks
+};
+
+State& state() {
+  static State the_state;
+  return the_state;
+}
+
+const cl_icd_dispatch& real() { return state().real; }
+
+// Calls on this object will come here.
+template <class Object>
+Object* adopt(Object* object) {
+  if (object != nullptr) *reinterpret_cast<cl_icd_dispatch**>(object) = &state().ours;
+  return object;
+}
+
+template <auto kCall>
+constexpr auto kAdopting = [](auto... arguments) { return adopt((real().*kCall)(arguments...)); };
+
+struct Query {
+  size_t room;
+  void* target;
+  size_t* size;
+
+  [[nodiscard]] cl_int answer(const void* bytes, size_t length) const {
+    if (size != nullptr) *size = length;
+    if (target != nullptr && room < length) return CL_INVALID_VALUE;
+    if (target != nullptr) std::memcpy(target, bytes, length);
+    return CL_SUCCESS;
+  }
+  [[nodiscard]] cl_int text(const char* value) const { return answer(value, std::strlen(value) + 1); }
+  [[nodiscard]] cl_int number(auto value) const { return answer(&value, sizeof value); }
+};
+
+cl_int platform_info(cl_platform_id platform, cl_platform_info what, size_t room, void* target,
+                     size_t* size) {
+  if (what == CL_PLATFORM_NAME) return Query{room, target, size}.text("Fake");
+  return real().clGetPlatformInfo(platform, what, room, target, size);
+}
+
+cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* ids,
+                  cl_uint* count) {
+  if (fault_at("list") == "fail") return CL_OUT_OF_RESOURCES;
+  if (setting("device") == "none") return CL_DEVICE_NOT_FOUND;
+  const cl_int status = real().clGetDeviceIDs(platform, type, room, ids, count);
+  if (status == CL_SUCCESS && ids != nullptr) state().device = adopt(ids[0]);
+  return status;
+}
+
+cl_int device_info(cl_device_id device, cl_device_info what, size_t room, void* target, size_t* size) {
+  const Query query{room, target, size};
+  switch (what) {
+    case CL_DEVICE_NAME:
+      return query.text("Unheard-of \"9000\"");
+    case CL_DEVICE_TYPE:
+      return query.number(cl_device_type{CL_DEVICE_TYPE_GPU});
+    case CL_DEVICE_EXTENSIONS:
+      return query.text("");
+    case CL_DEVICE_OPENCL_C_VERSION:
+      return query.text(setting("device") == "old" ? "OpenCL C 1.1" : "OpenCL C 1.2");
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+      return query.number(cl_uint{2});
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
+      return query.number(kLargestGroup);
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+      return query.number(kLocalMemory);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+      return query.number(kLargestBuffer);
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+      return query.number(4 * kLargestBuffer);
+    default:
+      return real().clGetDeviceInfo(device, what, room, target, size);
+  }
+}
+
+cl_int kernel_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info what, size_t room,
+                   void* target, size_t* size) {
+  if (what == CL_KERNEL_WORK_GROUP_SIZE) return Query{room, target, size}.number(kLargestKernelGroup);
+  return real().clGetKernelWorkGroupInfo(kernel, device, what, room, target, size);
+}
+
+cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+             void (*notify)(cl_program, void*), void* data) {
+  state().options[program] = options;
+  const bool chosen = std::strstr(options, setting("options").c_str()) != nullptr;
+  const bool fails = chosen && fault_at("build") == "fail";
+  return fails ? CL_BUILD_PROGRAM_FAILURE
+               : real().clBuildProgram(program, count, devices, options, notify, data);
+}
+
+cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
+  cl_kernel kernel = adopt(real().clCreateKernel(program, name, status));
+  state().options[kernel] = state().options[program];
+  return kernel;
+}
+
+cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  using mfaktd::opencl::Launch;
+  if (size == sizeof(Launch)) state().step = static_cast<const Launch*>(value)->step;
+  return real().clSetKernelArg(kernel, index, size, value);
+}
+
+bool is_chosen(cl_kernel kernel) {
+  const std::string& options = state().options[kernel];
+  if (options.find("-DGROUP") == std::string::npos || options.find(setting("options")) == std::string::npos) {
+    return false;
+  }
+  const std::string exponent = setting("exponent");
+  return exponent.empty() || (state().step == std::stoull(exponent) * 2 * 4620 && ++state().launches > 1);
+}
+
+cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+              const size_t* items, const size_t* group, cl_uint waits, const cl_event* wait_list,
+              cl_event* event) {
+  cl_ulong local_memory = 0;
+  real().clGetKernelWorkGroupInfo(kernel, state().device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_memory,
+                                  &local_memory, nullptr);
+  if (*group > kLargestKernelGroup) return CL_INVALID_WORK_GROUP_SIZE;
+  if (local_memory > kLocalMemory) return CL_OUT_OF_RESOURCES;
+  state().chosen = is_chosen(kernel);
+  const std::string fault = state().chosen ? fault_at("launch") : "";
+  if (fault == "fail") return CL_OUT_OF_RESOURCES;
+  if (fault == "drop") return real().clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
+  return real().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, group, waits, wait_list,
+                                       event);
+}
+
+cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                   void* target, cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  using mfaktd::opencl::RawSample;
+  const std::string fault = state().chosen ? fault_at("read") : "";
+  if (fault == "drop") return real().clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
+  // The engine fills the place for samples with ones beforehand.
+  auto* samples = static_cast<RawSample*>(target);
+  const bool corrupt = fault == "corrupt" && samples->low == -1;
+  const cl_int status = real().clEnqueueReadBuffer(queue, buffer, corrupt ? CL_TRUE : blocking, offset, size,
+                                                   target, waits, wait_list, event);
+  for (size_t i = 0; corrupt && i < size / sizeof(RawSample); ++i) samples[i].low ^= 4;
+  return status;
+}
+
+void fill_table(cl_icd_dispatch& table) {
+  table.clGetPlatformInfo = platform_info;
+  table.clGetDeviceIDs = device_ids;
+  table.clGetDeviceInfo = device_info;
+  table.clCreateContext = [](auto... arguments) {
+    fault_at("open");
+    return adopt(real().clCreateContext(arguments...));
+  };
+  table.clCreateCommandQueue = kAdopting<&cl_icd_dispatch::clCreateCommandQueue>;
+  table.clCreateProgramWithSource = kAdopting<&cl_icd_dispatch::clCreateProgramWithSource>;
+  table.clCreateProgramWithBinary = kAdopting<&cl_icd_dispatch::clCreateProgramWithBinary>;
+  table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, size_t size, void* contents,
+                            cl_int* status) {
+    return real().clCreateBuffer(context, flags, size > kLargestBuffer ? 0 : size, contents, status);
+  };
+  table.clBuildProgram = build;
+  table.clCreateKernel = create_kernel;
+  table.clGetKernelWorkGroupInfo = kernel_info;
+  table.clSetKernelArg = set_argument;
+  table.clEnqueueNDRangeKernel = launch;
+  table.clEnqueueReadBuffer = read_buffer;
+}
+
+cl_int platform_ids(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  static void* const kPocl = dlopen("libpocl.so.2", RTLD_NOW);
+  if (kPocl == nullptr) return CL_PLATFORM_NOT_FOUND_KHR;
+  const auto lookup = reinterpret_cast<void* (*)(const char*)>(dlsym(kPocl, "clGetExtensionFunctionAddress"));
+  const cl_int status =
+      reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(lookup("clIcdGetPlatformIDsKHR"))(room, platforms, count);
+  if (status != CL_SUCCESS || platforms == nullptr) return status;
+  if (real().clGetDeviceIDs == nullptr) {
+    state().ours = state().real = **reinterpret_cast<cl_icd_dispatch**>(platforms[0]);
+    fill_table(state().ours);
+  }
+  adopt(platforms[0]);
+  return status;
+}
+
+[[gnu::constructor]] void on_load() { fault_at("load"); }
+
+}  // namespace
+
+extern "C" void* clGetExtensionFunctionAddress(const char* name) {
+  return std::strcmp(name, "clIcdGetPlatformIDsKHR") == 0 ? reinterpret_cast<void*>(platform_ids) : nullptr;
+}
