@@ -18,7 +18,8 @@ install(CODE [[
   foreach(kind system user)
     file(READ "${units}/${kind}/mfaktd.service" unit)
     string(REPLACE "/usr/bin/env mfaktd" "\"${CMAKE_INSTALL_PREFIX}/bin/mfaktd\"" unit "${unit}")
-    file(CONFIGURE OUTPUT "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/systemd/${kind}/mfaktd.service"
-         CONTENT "@unit@" @ONLY)
+    set(installed "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/systemd/${kind}/mfaktd.service")
+    file(WRITE "${installed}" "${unit}")
+    file(CHMOD "${installed}" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
   endforeach()
 ]])
