@@ -1,4 +1,5 @@
 // --list-devices.
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "cli/crew_options.h"
@@ -65,6 +66,9 @@ void print_json(const Inventory& inventory, const std::string& chosen, const Cre
 
 void print_text(const Inventory& inventory, const Choice& choice, const CrewOptions& options) {
   log::detail("mfaktd {}; kernel cache: {}", MFAKTD_VERSION, cache_folder().string());
+  std::string release;
+  std::ifstream("/proc/sys/kernel/osrelease") >> release;
+  log::detail("Linux {}", release);
   for (const std::string& each : inventory.drivers) log::detail("Registered OpenCL driver: {}", each);
   for (const Device& each : inventory.devices) {
     const opencl::DeviceInfo& info = each.info;

@@ -106,6 +106,17 @@ TEST_F(Faults, WithNoDeviceNamedTheNextOneTakesOverAndLastTheCpu) {
               AllOf(HasSubstr("is left out"), HasSubstr("cannot be opened"), HasSubstr("no kernel left")));
 }
 
+TEST_F(Faults, ADeviceThatOnlyCrashedGetsASecondChanceAndOneThatWasWrongDoesNot) {
+  const CrewOptions options{.devices = "all,c", .second_chance = std::chrono::milliseconds(10)};
+  start("wrong,fault=always-wrong:crashing,fault=compile-crash", options);
+  crew->add({{{{3321933473}, 90, 91}}});
+  poll_until([&] { return !crew->devices().empty() && crew->devices()[0].state == "retired"; });
+  folder.write("log", "");
+  poll_until([&] { return logged().find("Trying crashing") != std::string::npos; });
+  EXPECT_FALSE(crew->failure());
+  EXPECT_THAT(logged(), testing::Not(HasSubstr("Trying wrong")));
+}
+
 TEST_F(Faults, ANamedDeviceIsNeverSwappedForAnother) {
   start("closed,fault=open-crash:good", {.devices = "1"});
   work(kTwoFactors);

@@ -55,7 +55,10 @@ void Auditor::accept(const std::shared_ptr<Job>& job, const Harvest& harvest) {
   job->accept(harvest);
   recent_.push_back({job, harvest.positions, harvest.witnesses.size() + 1});
   recent_weight_ += recent_.back().weight;
-  for (; recent_weight_ > kRecentWitnesses; recent_.pop_front()) recent_weight_ -= recent_.front().weight;
+  while (!recent_.empty() && (recent_weight_ > kRecentWitnesses || recent_.front().job.expired())) {
+    recent_weight_ -= recent_.front().weight;
+    recent_.pop_front();
+  }
 }
 
 void Auditor::distrust() {

@@ -19,7 +19,10 @@ const KernelInfo* kernel_for(std::span<const KernelInfo> kernels, int bits) {
 }
 
 std::optional<std::vector<Band>> bands_of(const Stage& stage, std::span<const KernelInfo> kernels) {
+  // A batch is sieved no deeper than its smallest candidate.
   constexpr int kDeepestSieveBits = 32;
+  // A batch has one window, so each of its levels reports as many samples as the top one, for ever less work.
+  constexpr int kMostTopLevels = 6;
   std::vector<Band> bands;
   for (int bits = stage.hi; bits > stage.lo; --bits) {
     const u128 first_k = stage.number.last_k_below(bits - 1) + 1;
@@ -27,7 +30,8 @@ std::optional<std::vector<Band>> bands_of(const Stage& stage, std::span<const Ke
     if (first_k > last_k) continue;
     const KernelInfo* kernel = kernel_for(kernels, bits);
     if (kernel == nullptr) return std::nullopt;
-    if (!bands.empty() && bands.back().kernel == kernel->name && bits != kDeepestSieveBits) {
+    const bool cut = bits == kDeepestSieveBits || bits == stage.hi - kMostTopLevels;
+    if (!cut && !bands.empty() && bands.back().kernel == kernel->name) {
       bands.back().first_k = first_k;
     } else {
       bands.push_back({kernel->name, first_k, last_k});

@@ -22,8 +22,7 @@ struct Band {
 // The first kernel for candidates of this bit length, or null.
 const KernelInfo* kernel_for(std::span<const KernelInfo> kernels, int bits);
 
-// From the top down, and none empty. They are also cut at 2^32, as a batch is sieved no deeper than its
-// smallest candidate. Nothing if some level has no kernel.
+// From the top down, and none empty. Nothing if some level has no kernel.
 std::optional<std::vector<Band>> bands_of(const Stage& stage, std::span<const KernelInfo> kernels);
 
 }  // namespace mfaktd

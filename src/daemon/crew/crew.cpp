@@ -38,8 +38,10 @@ class Crew::Impl {
   friend class Crew;
 
   struct Post {
-    Seat reserves;  // not yet tried
-    Member* member = nullptr;
+    Seat seat;
+    Seconds second_chance;
+    std::vector<Member*> tried;  // of the seat's devices, in order; all but the last are retired
+    std::optional<Clock::time_point> first_retired;
   };
 
   News advance() {
@@ -57,22 +59,37 @@ class Crew::Impl {
     if (!inventory) return;
     survey_.reset();
     Choice choice = announce_choice(*inventory, options_);
-    for (Seat& each : choice.seats) posts_.push_back({std::move(each)});
+    for (Seat& each : choice.seats) posts_.push_back({std::move(each), options_.second_chance});
     if (posts_.empty()) failure_ = {CrewFailure::Kind::kNoDevice, choice.reason};
     fill_posts();
   }
 
   void fill_posts() {
     for (Post& post : posts_) {
-      if (post.reserves.empty() || (post.member != nullptr && !post.member->retirement())) continue;
-      if (post.member != nullptr) log::warning("Using {} in its place", post.reserves.front().title());
-      post.member = &members_.emplace_back(post.reserves.front(), options_, orders_);
-      post.reserves.erase(post.reserves.begin());
+      if (!failure_) offer_second_chance(post);
+      const std::size_t next = post.tried.size();
+      if (next == post.seat.size() || (next > 0 && !post.tried.back()->retirement())) continue;
+      if (next > 0) log::warning("Using {} in its place", post.seat[next].title());
+      post.tried.push_back(&members_.emplace_back(post.seat[next], options_, orders_));
     }
     const auto retired = [](const Member& each) { return each.retirement().has_value(); };
     if (failure_ || members_.empty() || !std::ranges::all_of(members_, retired)) return;
     failure_ = members_.back().retirement();
     if (failure_) failure_->message = "No device is left. " + failure_->message;
+  }
+
+  // A card that a game had filled, or whose driver was being updated, must not be lost for months.
+  void offer_second_chance(Post& post) {
+    if (post.tried.empty() || !post.tried.front()->retirement()) return;
+    if (!post.first_retired) post.first_retired = Clock::now();
+    const auto only_crashed = [](const Member* each) { return each->health().has_only_crashed(); };
+    if (Clock::now() - *post.first_retired < post.second_chance ||
+        !std::ranges::all_of(post.tried, only_crashed))
+      return;
+    log::info("Trying {} again", post.seat.front().title());
+    post.tried.back()->dismiss();
+    members_.remove_if([&](const Member& each) { return std::ranges::count(post.tried, &each) != 0; });
+    post = {std::move(post.seat), 2 * post.second_chance};
   }
 
   void deal() {

@@ -24,6 +24,7 @@ bool Health::add(Fault fault, const std::string& kernel, Clock::time_point now) 
   last_fault_ = now;
   ++recent_faults_;
   ++all_faults_;
+  if (fault == Fault::kWrong || fault == Fault::kShortfall) only_crashed_ = false;
   if (kernel.empty()) return false;
   if (fault == Fault::kShortfall) suspected_.insert(kernel);
   strikes_[kernel] += strikes_for(fault);

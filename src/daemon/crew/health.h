@@ -26,6 +26,7 @@ class Health {
   // Those not retired, in the same order, except that any that have had a shortfall come last.
   [[nodiscard]] std::vector<KernelInfo> usable(std::vector<KernelInfo> kernels) const;
   [[nodiscard]] bool is_hopeless() const { return recent_faults_ >= kMostFaults; }
+  [[nodiscard]] bool has_only_crashed() const { return only_crashed_; }
   [[nodiscard]] u32 recent_faults() const { return recent_faults_; }
   [[nodiscard]] u32 all_faults() const { return all_faults_; }
 
@@ -35,6 +36,7 @@ class Health {
   std::map<std::string, int> strikes_;
   std::set<std::string> suspected_;
   std::set<std::string> retired_;
+  bool only_crashed_ = true;
   u32 recent_faults_ = 0;
   u32 all_faults_ = 0;
   Clock::time_point last_fault_;

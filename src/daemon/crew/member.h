@@ -42,6 +42,7 @@ class Member {
   [[nodiscard]] Clock::time_point rest_end() const { return rest_end_; }
   [[nodiscard]] double rate() const { return retirement_ ? 0 : pace_.rate(); }
   [[nodiscard]] const std::optional<CrewFailure>& retirement() const { return retirement_; }
+  [[nodiscard]] const Health& health() const { return health_; }
   [[nodiscard]] DeviceStatus status() const;
 
  private:

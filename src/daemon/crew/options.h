@@ -19,6 +19,8 @@ struct CrewOptions {
   // How long a driver may take to list its devices, or to answer when work is overdue. Opening a device
   // and compiling get ten times as long.
   std::chrono::seconds driver_timeout{30};
+  // When a device that failed without ever being wrong is tried again. The wait doubles each time.
+  std::chrono::milliseconds second_chance = std::chrono::minutes(15);
 
   friend bool operator==(const CrewOptions&, const CrewOptions&) = default;
 };
