@@ -1,44 +1,63 @@
 // Doubles and words side by side: a Montgomery step clears the square's low 32 bits while a rounded quotient
 // clears its top. Doubles give the result to within 2^30, and 32-bit products give its low word exactly.
-// Register reads bound it: 12 double operations a squaring, or 13 where SPLIT is 28.
+// Instruction issue bounds it: a squaring takes 2 wide multiplies and 11 to 13 double operations.
 //
 // Integers are held as subnormal doubles, whose bits are the integer and whose every operation rounds to a
 // whole number. So quotients need no rounding step, and words no conversion.
 //
-// x = a 2^SPLIT + b, with |x| < 0.67q and |b| < 2.8 * 2^SPLIT, for 2^40 < q < 2^(52 + SPLIT).
-// docs/mathematics.md derives these bounds.
+// x = a 2^SPLIT + b, with |b| < 2.8 * 2^SPLIT and 2^40 < q. A lean step takes its quotient from a^2 alone,
+// which saves an operation and leaves x larger. docs/mathematics.md derives these bounds:
+//   SPLIT 26, LEAN_STEPS 2 (all)            q < 2^77   |x| < 1.67q
+//   SPLIT 28, LEAN_STEPS 1 (not doubled)    q < 2^79   |x| < 1.78q
+//   SPLIT 28, LEAN_STEPS 0                  q < 2^80   |x| < 0.68q
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
 
-#define POWER(n) as_double((ulong)(1023 + (n)) << 52)
-#define ROOT_SCALE (-537 - 16 - SPLIT / 2)  // a number times 2^this, squared, is its square / 2^32 in a's unit
+#define EXPONENT(n) ((ulong)(1023 + (n)) << 52)
+#define POWER(n) as_double(EXPONENT(n))
+#define ROOT_SCALE \
+  (-537 - 16 - SPLIT / 2)  // a number times 2^this, squared, is its square / 2^32 in a's unit
+#define B_BIAS EXPONENT(52 + ROOT_SCALE + 1)  // with n in its low word, 2^52 + n at twice that scale
 
 typedef struct {
-  double a;                 // subnormal
-  uint minus_x;             // modulo 2^32
-  double q_high, q_low;     // the whole and fractional parts of q / 2^SPLIT
-  double q_shifted;         // their sum / 2^32
-  double reciprocal;        // of their sum
+  double a;              // subnormal
+  uint minus_x;          // modulo 2^32
+  double q_high, q_low;  // the whole and fractional parts of q / 2^SPLIT
+  double q_shifted;      // their sum / 2^32
+  double reciprocal;     // of their sum
+  double half_q;         // in a's unit, rounded down
   uint q0, q1, inverse;
+  ulong m_bits, b_bits;  // only their low words change, which saves writing the high ones
 } State;
 
-uint low_word(double x) { return as_ulong(x); }
-
-// 2^52 + n, in units of 2^unit.
-double biased(ulong n, int unit) { return as_double((ulong)(1075 + unit) << 52 | n); }
+// Within 1.01 * 2^-53. NVIDIA's first guess has 20 bits, and its division checks for cases that cannot occur.
+double reciprocal_of(double x) {
+#ifdef USE_PTX
+  double guess;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double error = fma(-x, guess, 1.0);
+  return fma(guess, fma(error, error, error), guess);
+#else
+  return 1.0 / x;
+#endif
+}
 
 // x = 2^start, for 2^start <= 2^49 q.
 State begin(uint3 q, uint start) {
+  const ulong whole = upsample(bits_from(q, 32 + SPLIT), bits_from(q, SPLIT));
+  const uint zero = q.z >> 16;  // but not to the compiler, which would write a constant anew each time
   State s;
   s.q0 = q.x, s.q1 = q.y, s.inverse = negated_inverse(q.x);
-  s.q_high = biased(upsample(bits_from(q, 32 + SPLIT), bits_from(q, SPLIT)), 0) - 0x1p52;
-  s.q_low = biased(q.x & ((1u << SPLIT) - 1), -SPLIT) - POWER(52 - SPLIT);
+  s.q_high = as_double(EXPONENT(52) | whole) - 0x1p52;
+  s.q_low = as_double(EXPONENT(52 - SPLIT) | (q.x & ((1u << SPLIT) - 1))) - POWER(52 - SPLIT);
   s.q_shifted = (s.q_high + s.q_low) * 0x1p-32;
-  s.reciprocal = 1.0 / (s.q_high + s.q_low);
+  s.reciprocal = reciprocal_of(s.q_high + s.q_low);
+  s.half_q = as_double(whole / 2);
+  s.m_bits = upsample(zero, 0u), s.b_bits = s.m_bits + B_BIAS;
   const double power = POWER((int)start - SPLIT - 537) * 0x1p-537, quotient = power * s.reciprocal;
   s.a = fma(-quotient, s.q_low, fma(-quotient, s.q_high, power));
-  s.minus_x = low_word(quotient) * s.q0 - (start < 32 ? 1u << start : 0);
+  s.minus_x = (uint)as_ulong(quotient) * s.q0 - (start < 32 ? 1u << start : 0);
   return s;
 }
 
@@ -55,22 +74,34 @@ State square(State s, uint doubled) {
   const uint2 aligned = align(s.a, minus_x, doubled);
   const ulong low_square = (ulong)minus_x * minus_x;
   const uint m = (uint)low_square * s.inverse, carried = multiply_add_high(m, s.q0, low_square);
+  s.m_bits = with_low_word(s.m_bits, m), s.b_bits = with_low_word(s.b_bits, aligned.x);
 
   const double a = s.a * POWER(1074 + ROOT_SCALE + SPLIT + (int)doubled);
-  const double twice_b = biased(1ul << (30 + doubled), ROOT_SCALE + 1) - biased(aligned.x, ROOT_SCALE + 1);
-  const double partner = SPLIT > 26 ? fma(twice_b, 0.25, a) : a;  // b^2 is small enough to omit at 26
-  const double middle = fma(as_double((ulong)m), s.q_shifted, partner * twice_b);
-  const double whole = fma(a, a, middle), dropped = fma(a, a, -whole);
-  const double quotient = whole * s.reciprocal;
-  s.a = fma(-quotient, s.q_high, whole) + (fma(-quotient, s.q_low, middle) + dropped);
-  const uint rest = multiply_add_low(2 * aligned.y, minus_x, -multiply_add_low(m, s.q1, carried));
-  s.minus_x = multiply_add_low(low_word(quotient), s.q0, rest);
+  const double twice_b = as_double(B_BIAS | 1ul << (30 + doubled)) - as_double(s.b_bits);
+  const double m_double = as_double(s.m_bits);
+  double top, quotient, rest;
+  if (doubled < LEAN_STEPS) {
+    top = fma(a, a, s.half_q), quotient = top * s.reciprocal;
+    rest = fma(-quotient, s.q_low, fma(m_double, s.q_shifted, fma(a, twice_b, fma(a, a, -top))));
+  } else {
+    const double partner = doubled ? fma(twice_b, 0.25, a) : a;
+    const double middle = fma(m_double, s.q_shifted, partner * twice_b);
+    top = fma(a, a, middle), quotient = top * s.reciprocal;
+    rest = fma(-quotient, s.q_low, middle) + fma(a, a, -top);
+  }
+  s.a = fma(-quotient, s.q_high, top) + rest;
+  const uint low = 2 * multiply_add_low(aligned.y, minus_x, 0) - multiply_add_low(m, s.q1, carried);
+  s.minus_x = multiply_add_low(as_ulong(quotient), s.q0, low);
   return s;
 }
 
-bool in_window(State s, ulong window) { return fabs(s.a) <= as_double(window); }
+// A small residue lies near 0; or near q or -q, if x can reach them.
+bool in_window(State s, ulong window) {
+  const double limit = as_double(window);
+  return fabs(s.a) <= limit || (LEAN_STEPS > 0 && fabs(fma(s.half_q, -2, fabs(s.a))) <= limit);
+}
 
-// Split at bit SPLIT.
+// b and a.
 long2 residue(State s) {
   const long size = as_long(fabs(s.a));
   return (long2)((1l << 30) - align(s.a, s.minus_x, 0).x, s.a < 0 ? -size : size);

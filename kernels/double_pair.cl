@@ -50,5 +50,5 @@ State square(State s, uint doubled) {
 
 bool in_window(State s, ulong window) { return fabs(s.a) <= (double)window * 0x1p47; }
 
-// Split at bit 47.
+// b, and a / G.
 long2 residue(State s) { return (long2)((long)s.b, (long)(s.a * 0x1p-47)); }

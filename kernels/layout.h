@@ -66,7 +66,7 @@ struct Tally {
 };
 
 struct RawSample {
-  long high;  // the residue is high * 2^split + low, up to the arithmetic's scale and multiples of q
+  long high;  // the residue is high * 2^top_bit + low, up to the arithmetic's scale and multiples of q
   long low;
   uint piece;
   uint index;

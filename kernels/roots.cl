@@ -4,6 +4,12 @@
 
 #define NO_ROOT 0xffffffffu
 
+#ifdef USE_PTX
+#define RECIPROCAL native_recip  // within 1 ulp on NVIDIA; elsewhere its error is not specified
+#else
+#define RECIPROCAL(x) (1.0f / (x))
+#endif
+
 // 1/a modulo m, or 0 if there is none. Needs m < 2^31, which bounds the cofactors.
 uint invert(uint a, uint m) {
   uint b = m;
@@ -44,23 +50,23 @@ kernel void locate(const struct Launch launch, const ulong q_low, const uint q_h
   const uint m = moduli[source];
   roots[i] = root_of(m, q_low, q_high, launch.step);
   medium[i] = m;
-  medium[launch.medium_end + i] = 0xffffffffu / m;
+  medium[launch.medium_end + i] = (((ulong)(m - launch.tile_bits % m) << 32) + m / 2) / m;
   medium[2 * launch.medium_end + i] = class_steps[source];
 }
 
+// The place of the prime's first multiple in the launch, or one past all places.
 // Needs (column * class_step + rows) / prime < 2^19 + 2^13. The estimate's relative error is under
 // 9 * 2^-24 (four roundings, and 2.5 ulp in the reciprocal), so the remainder is within 0.8 * prime of 0.
-void mark_multiples(uint prime, uint class_step, uint root, const struct Piece piece, ulong rows,
-                    uint tile_bits, global uint* marks) {
-  const float estimate = mad((float)piece.column, (float)class_step, (float)rows);
-  const uint quotient = as_uint(mad(estimate, 1.0f / (float)prime, 0x1.8p23f)) - as_uint(0x1.8p23f);
-  uint at = root - piece.column * class_step - (uint)rows + quotient * prime;
+uint first_multiple(uint prime, uint class_step, uint root, uint column, ulong rows) {
+  const float estimate = mad((float)column, (float)class_step, (float)rows);
+  const uint quotient = as_uint(mad(estimate, RECIPROCAL((float)prime), 0x1.8p23f)) - as_uint(0x1.8p23f);
+  uint at = root - column * class_step - (uint)rows + quotient * prime;
   at = min(at, at + prime);
-  at = min(at, at - prime);
-  if (root == NO_ROOT) return;
-  const uint begin = piece.first_tile * tile_bits, end = begin + piece.count;
-#pragma unroll 1
-  for (at += begin; at < end; at += prime) atomic_or(marks + at / 32, 1u << at % 32);
+  return root == NO_ROOT ? 1u << 31 : min(at, at - prime);
+}
+
+void mark_if_inside(global uint* marks, uint at, uint count) {
+  if (at < count) atomic_or(marks + at / 32, 1u << at % 32);
 }
 
 // Readies a launch: each medium prime's phase in each piece, and the large primes' marks. Global atomics
@@ -83,20 +89,33 @@ kernel void mark(const struct Launch launch, global const struct Piece* restrict
 
   for (uint i = id; i < launch.medium_end; i += stride) {
     const uint m = medium[i], class_step = medium[2 * launch.medium_end + i], root = roots[i];
-    for (uint j = 0; j < launch.pieces; ++j) {  // stored as m - 1 - (first hit)
+    const ulong half_unit = (1ul << 63) / m;
+    for (uint j = 0; j < launch.pieces; ++j) {
       const ulong ahead = (ulong)pieces[j].column * class_step + (pieces[j].row - launch.origin_row);
-      firsts[j * launch.medium_end + i] = (ahead + (m - 1 - root)) % m;
+      const uint hit = m - 1 - (ahead + (m - 1 - root)) % m;
+      firsts[j * launch.medium_end + i] = (2 * hit + 1) * half_unit >> 32;
     }
   }
+  // As in the tile sieve, the least prime of 32 neighbours sets the number of turns.
   for (uint i = launch.medium_end / kQuad + id; i < launch.large_end / kQuad; i += stride) {
     const uint4 prime = moduli[i], class_step = class_steps[i], root = ((global const uint4*)roots)[i];
+    const uint least = moduli[i - id % 32].x;
+#pragma unroll 1
     for (uint j = 0; j < launch.pieces; ++j) {
       const struct Piece piece = pieces[j];
       const ulong rows = piece.row - launch.origin_row;
-      mark_multiples(prime.x, class_step.x, root.x, piece, rows, launch.tile_bits, marks);
-      mark_multiples(prime.y, class_step.y, root.y, piece, rows, launch.tile_bits, marks);
-      mark_multiples(prime.z, class_step.z, root.z, piece, rows, launch.tile_bits, marks);
-      mark_multiples(prime.w, class_step.w, root.w, piece, rows, launch.tile_bits, marks);
+      global uint* own = marks + piece.first_tile * (launch.tile_bits / 32);
+      uint4 at = (uint4)(first_multiple(prime.x, class_step.x, root.x, piece.column, rows),
+                         first_multiple(prime.y, class_step.y, root.y, piece.column, rows),
+                         first_multiple(prime.z, class_step.z, root.z, piece.column, rows),
+                         first_multiple(prime.w, class_step.w, root.w, piece.column, rows));
+#pragma unroll 1
+      for (uint reach = 0; reach < piece.count; reach += least, at += prime) {
+        mark_if_inside(own, at.x, piece.count);
+        mark_if_inside(own, at.y, piece.count);
+        mark_if_inside(own, at.z, piece.count);
+        mark_if_inside(own, at.w, piece.count);
+      }
     }
   }
 }

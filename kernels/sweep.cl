@@ -63,10 +63,12 @@ void test_turn(local const uint* list, uint first, uint end, const struct Candid
 }
 
 // Lists the set bits of `bits` from `at` while there is room, and returns those left over.
-uint list_bits(local uint* list, uint* at, uint bits, uint origin) {
-  for (; bits != 0 && *at < LIST_LENGTH; ++*at) {
+uint list_bits(local uint* list, uint at, uint bits, uint origin) {
+  local const uint* end = list + min(at + popcount(bits), (uint)LIST_LENGTH);
+#pragma unroll 1
+  for (local uint* entry = list + min(at, (uint)LIST_LENGTH); entry != end; ++entry) {
     const uint bit = 31 - clz(bits);
-    list[*at] = origin + bit;
+    *entry = origin + bit;
     bits ^= 1u << bit;
   }
   return bits;
@@ -85,25 +87,27 @@ bool buffers_fit(const struct Launch launch) {
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
-    const struct Launch launch, global const struct Piece* restrict pieces, global const uint* restrict medium,
-    global const uint* restrict firsts, global const uint* restrict patterns, global uint* restrict marks,
-    global const uint* restrict stamps, global struct Report* restrict report,
-    global struct RawSample* restrict samples) {
-  local uint tile[TILE_WORDS], list[LIST_LENGTH], places[kPatterns], offered;
+    const struct Launch launch, global const struct Piece* restrict pieces,
+    global const uint* restrict medium, global const uint* restrict firsts,
+    global const uint* restrict patterns, global uint* restrict marks, global const uint* restrict stamps,
+    global struct Report* restrict report, global struct RawSample* restrict samples) {
+  local uint tile[TILE_WORDS + SPARE_WORDS], list[LIST_LENGTH], places[kPatterns], offered;
   const uint id = get_local_id(0), tile_index = get_group_id(0);
   if (!buffers_fit(launch)) {
     atomic_inc(&report->refusals);
     return;
   }
   uint owner = 0;
-  while (owner + 1 < launch.pieces && pieces[launch.first_piece + owner + 1].first_tile <= tile_index) ++owner;
+  while (owner + 1 < launch.pieces && pieces[launch.first_piece + owner + 1].first_tile <= tile_index)
+    ++owner;
   const struct Piece piece = pieces[launch.first_piece + owner];
   const uint offset = (tile_index - piece.first_tile) * TILE_BITS;
   const uint count = min(piece.count - offset, (uint)TILE_BITS);
   const uint3 q = candidate(piece.q_low, piece.q_high, launch.step, offset);
   const struct Candidates from = {upsample(q.y, q.x), q.z, launch.first_piece + owner, offset};
 
-  const struct Phases phases = {medium, medium + launch.medium_end, firsts + owner * launch.medium_end, offset};
+  const struct Phases phases = {medium, medium + launch.medium_end, firsts + owner * launch.medium_end,
+                                tile_index - piece.first_tile};
   const uint pattern_count = launch.medium_end != 0 ? kPatterns : 0;
   if (id < pattern_count) {
     const uint place = pattern_place(phases, id);
@@ -134,9 +138,9 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
       low = survivors_of(tile, covered / 32 + 2 * id, count);
       high = survivors_of(tile, covered / 32 + 2 * id + 1, count);
     }
-    uint at = atomic_add(&offered, popcount(low) + popcount(high)) - settled;
-    low = list_bits(list, &at, low, covered + 64 * id);
-    high = list_bits(list, &at, high, covered + 64 * id + 32);
+    const uint at = atomic_add(&offered, popcount(low) + popcount(high)) - settled;
+    high = list_bits(list, at + popcount(low), high, covered + 64 * id + 32);
+    low = list_bits(list, at, low, covered + 64 * id);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint total = offered, listed = min(total - settled, (uint)LIST_LENGTH);

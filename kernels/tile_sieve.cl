@@ -1,26 +1,29 @@
 // Sieves one tile of TILE_BITS candidates in local memory, with a method for each size of prime. A set bit
-// is a struck candidate. Load latency bounds it, which other groups' arithmetic hides.
+// is a struck candidate. Instructions bound it, about 11 a candidate.
+//
+// Every loop with an atomic in it has the same length for 32 neighbours: NVIDIA's work-items otherwise drift
+// apart and stay so, which triples the cost. Strikes past the tile's end land in spare words instead.
 
 #define TILE_WORDS (TILE_BITS / 32)
+#define SPARE_WORDS 32  // one in each bank
 #define OWN_WORDS (TILE_WORDS / GROUP)
 #define STRIP (OWN_WORDS < 16 ? OWN_WORDS : 16)  // words that a work-item holds in registers
 
-// A tile's view of the medium primes.
+// A tile's view of the medium primes. Phases are fractions of the modulus, in units of 2^-32.
 struct Phases {
   global const uint* moduli;
-  global const uint* reciprocals;  // (2^32 - 1) / modulus
-  global const uint* firsts;       // modulus - 1 - (first hit in the piece)
-  uint offset;                     // of the tile in its piece
+  global const uint* drifts;  // from one tile's first hit to the next's, rounded
+  global const uint* firsts;  // the piece's first hit plus 1/2, less than 2 units short
+  uint tile;                  // within the piece
 };
 
-// The quotient is at most 1 short, because offset + first < 2^31.
-uint hit_in_tile(uint modulus, uint reciprocal, uint first, uint offset) {
-  const uint ahead = offset + first, rest = ahead - mul_hi(ahead, reciprocal) * modulus;
-  return modulus - 1 - min(rest, rest - modulus);
+// The phase is off by at most 2 + tile / 2 units, which must be less than the half: 2^31 / modulus.
+uint hit_in_tile(uint modulus, uint drift, uint first, uint tile) {
+  return mul_hi(first + tile * drift, modulus);
 }
 
 uint first_hit(const struct Phases phases, uint i) {
-  return hit_in_tile(phases.moduli[i], phases.reciprocals[i], phases.firsts[i], phases.offset);
+  return hit_in_tile(phases.moduli[i], phases.drifts[i], phases.firsts[i], phases.tile);
 }
 
 // The word of pattern i that lines up with the tile's first: -hit / 32 modulo the period. Each table is
@@ -54,34 +57,41 @@ void fill_tile(local uint* tile, global uint* marks, uint inverted, global const
   }
 }
 
-void strike(local uint* tile, uint at) { atomic_or(tile + at / 32, 1u << at % 32); }
+void strike(local uint* tile, uint at, uint spare) { atomic_or(tile + min(at / 32, spare), 1u << at % 32); }
 
 void strike_medium(local uint* tile, const struct Phases phases, const struct Launch launch) {
-  const uint id = get_local_id(0);
+  const uint id = get_local_id(0), spare = TILE_WORDS + id % SPARE_WORDS;
   // Each of 32 work-items takes every 32nd multiple, so its bit stays the same and it steps by words.
+#pragma unroll 1
   for (uint i = kPatterns + id / 32; i < launch.dense_end; i += GROUP / 32) {
     const uint prime = phases.moduli[i], at = first_hit(phases, i) + id % 32 * prime, bit = 1u << at % 32;
+    uint word = at / 32;
 #pragma unroll 1
-    for (uint word = at / 32; word < TILE_WORDS; word += prime) atomic_or(tile + word, bit);
+    for (uint reach = 0; reach < TILE_WORDS; reach += 2 * prime, word += 2 * prime) {
+      atomic_or(tile + min(word, spare), bit);
+      atomic_or(tile + min(word + prime, spare), bit);
+    }
   }
+  // A prime each. The least of 32 neighbours sets the number of strikes.
 #pragma unroll 1
-  for (uint i = launch.dense_end + id; i < launch.looping_end; i += GROUP) {
-    const uint prime = phases.moduli[i];
+  for (uint first = launch.dense_end + id / 32 * 32; first < launch.looping_end; first += GROUP) {
+    const uint i = min(first + id % 32, launch.looping_end - 1);
+    const uint prime = phases.moduli[i], least = phases.moduli[first];
+    uint at = first_hit(phases, i);
 #pragma unroll 1
-    for (uint at = first_hit(phases, i); at < TILE_BITS; at += prime) strike(tile, at);
+    for (uint reach = 0; reach < TILE_BITS; reach += 2 * least, at += 2 * prime) {
+      strike(tile, at, spare);
+      strike(tile, at + prime, spare);
+    }
   }
 #pragma unroll 2
   for (uint i = launch.looping_end / kQuad + id; i < launch.medium_end / kQuad; i += GROUP) {
-    const uint4 prime = ((global const uint4*)phases.moduli)[i];
-    const uint4 reciprocal = ((global const uint4*)phases.reciprocals)[i];
+    const uint4 prime = ((global const uint4*)phases.moduli)[i],
+                drift = ((global const uint4*)phases.drifts)[i];
     const uint4 first = ((global const uint4*)phases.firsts)[i];
-    const uint hits[kQuad] = {hit_in_tile(prime.x, reciprocal.x, first.x, phases.offset),
-                              hit_in_tile(prime.y, reciprocal.y, first.y, phases.offset),
-                              hit_in_tile(prime.z, reciprocal.z, first.z, phases.offset),
-                              hit_in_tile(prime.w, reciprocal.w, first.w, phases.offset)};
-#pragma unroll
-    for (uint j = 0; j < kQuad; ++j) {
-      if (hits[j] < TILE_BITS) strike(tile, hits[j]);
-    }
+    strike(tile, hit_in_tile(prime.x, drift.x, first.x, phases.tile), spare);
+    strike(tile, hit_in_tile(prime.y, drift.y, first.y, phases.tile), spare);
+    strike(tile, hit_in_tile(prime.z, drift.z, first.z, phases.tile), spare);
+    strike(tile, hit_in_tile(prime.w, drift.w, first.w, phases.tile), spare);
   }
 }

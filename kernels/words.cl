@@ -1,43 +1,5 @@
-// Operations on 32-bit words that every arithmetic shares. USE_PTX selects NVIDIA's instructions, where its
-// compiler would otherwise widen the operands and multiply 64 bits by 64.
-
-ulong multiply_add(uint a, uint b, ulong c) {
-#ifdef USE_PTX
-  ulong sum;
-#if FUSE_WIDE
-  asm("{ .reg .u32 c0, c1; mov.b64 {c0, c1}, %3; mad.lo.cc.u32 c0, %1, %2, c0; madc.hi.u32 c1, %1, %2, c1; mov.b64 %0, {c0, c1}; }" : "=l"(sum) : "r"(a), "r"(b), "l"(c));
-#else
-  asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(sum) : "r"(a), "r"(b), "l"(c));
-#endif
-  return sum;
-#else
-  return (ulong)a * b + c;
-#endif
-}
-
-// Opaque to NVIDIA's compiler, whose regrouping of such sums adds instructions.
-uint multiply_add_low(uint a, uint b, uint c) {
-#ifdef USE_PTX
-  uint sum;
-  asm("mad.lo.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(c));
-  return sum;
-#else
-  return a * b + c;
-#endif
-}
-
-// The high word of a * b + c.
-uint multiply_add_high(uint a, uint b, ulong c) {
-#ifdef USE_PTX
-  uint high;
-  asm("{ .reg .u32 low, c0, c1; mov.b64 {c0, c1}, %3; mad.lo.cc.u32 low, %1, %2, c0; madc.hi.u32 %0, %1, %2, c1; }"
-      : "=r"(high)
-      : "r"(a), "r"(b), "l"(c));
-  return high;
-#else
-  return multiply_add(a, b, c) >> 32;
-#endif
-}
+// Operations on 32-bit words that the kernels share. Each has a portable body, and under USE_PTX a twin in
+// NVIDIA's assembly, whose compiler would otherwise widen, split or regroup them into more instructions.
 
 // Low word first.
 uint2 words_of(ulong n) {
@@ -50,12 +12,53 @@ uint2 words_of(ulong n) {
 #endif
 }
 
+ulong with_low_word(ulong n, uint low) {
+#ifdef USE_PTX
+  asm("{ .reg .u32 a, b; mov.b64 {a, b}, %0; mov.b64 %0, {%1, b}; }" : "+l"(n) : "r"(low));
+  return n;
+#else
+  return upsample(words_of(n).y, low);
+#endif
+}
+
+// a * b + c, modulo 2^32.
+uint multiply_add_low(uint a, uint b, uint c) {
+#ifdef USE_PTX
+  asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  return c;
+#else
+  return a * b + c;
+#endif
+}
+
+// a * b + c, modulo 2^64. An overflow adds 1 to *carries.
+ulong multiply_add_carry(uint a, uint b, ulong c, uint* carries) {
+#ifdef USE_PTX
+  asm("{ .reg .u32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.u32 low, %2, %3, low;"
+      "madc.hi.cc.u32 high, %2, %3, high; addc.u32 %1, %1, 0; mov.b64 %0, {low, high}; }"
+      : "+l"(c), "+r"(*carries)
+      : "r"(a), "r"(b));
+  return c;
+#else
+  const ulong sum = (ulong)a * b + c;
+  *carries += sum < c;
+  return sum;
+#endif
+}
+
+ulong multiply_add(uint a, uint b, ulong c) {
+  uint ignored = 0;
+  return multiply_add_carry(a, b, c, &ignored);
+}
+
+uint multiply_add_high(uint a, uint b, ulong c) { return words_of(multiply_add(a, b, c)).y; }
+
 // -1/q modulo 2^32, for odd q. The first guess is right to 5 bits, and each step doubles that.
 uint negated_inverse(uint q) {
-  uint y = q * 3 ^ 2;
-  y *= 2 - q * y;
-  y *= 2 - q * y;
-  return y * (q * y - 2);
+  uint y = q * 3 ^ 28, error = multiply_add_low(q, y, 1);
+#pragma unroll
+  for (int step = 0; step < 3; ++step, error *= error) y = multiply_add_low(y, error, y);
+  return y;
 }
 
 // The 32 bits of a three-word number from bit `from` up.

@@ -57,27 +57,27 @@ Queue::Queue(const Context& context) {
   check(status, "clCreateCommandQueue");
 }
 
-Event Queue::launch(const Kernel& kernel, size_t groups, size_t group) {
+void Queue::launch(const Kernel& kernel, size_t groups, size_t group) {
   const size_t items = groups * group;
-  cl_event event = nullptr;
   check(
-      api(get()).clEnqueueNDRangeKernel(get(), kernel.get(), 1, nullptr, &items, &group, 0, nullptr, &event),
+      api(get()).clEnqueueNDRangeKernel(get(), kernel.get(), 1, nullptr, &items, &group, 0, nullptr, nullptr),
       "clEnqueueNDRangeKernel");
+}
+
+Event Queue::marker() {
+  cl_event event = nullptr;
+  check(api(get()).clEnqueueMarkerWithWaitList(get(), 0, nullptr, &event), "clEnqueueMarkerWithWaitList");
   return Event(event);
 }
 
-Event Queue::write(const Buffer& buffer, const void* source, size_t bytes) {
-  cl_event event = nullptr;
-  check(api(get()).clEnqueueWriteBuffer(get(), buffer.get(), CL_FALSE, 0, bytes, source, 0, nullptr, &event),
+void Queue::write(const Buffer& buffer, const void* source, size_t bytes) {
+  check(api(get()).clEnqueueWriteBuffer(get(), buffer.get(), CL_FALSE, 0, bytes, source, 0, nullptr, nullptr),
         "clEnqueueWriteBuffer");
-  return Event(event);
 }
 
-Event Queue::read(const Buffer& buffer, void* target, size_t bytes) {
-  cl_event event = nullptr;
-  check(api(get()).clEnqueueReadBuffer(get(), buffer.get(), CL_FALSE, 0, bytes, target, 0, nullptr, &event),
+void Queue::read(const Buffer& buffer, void* target, size_t bytes) {
+  check(api(get()).clEnqueueReadBuffer(get(), buffer.get(), CL_FALSE, 0, bytes, target, 0, nullptr, nullptr),
         "clEnqueueReadBuffer");
-  return Event(event);
 }
 
 void Queue::clear(const Buffer& buffer) {

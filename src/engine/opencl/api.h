@@ -114,9 +114,11 @@ class Queue {
  public:
   explicit Queue(const Context& context);
 
-  Event launch(const Kernel& kernel, size_t groups, size_t group);
-  Event write(const Buffer& buffer, const void* source, size_t bytes);
-  Event read(const Buffer& buffer, void* target, size_t bytes);
+  void launch(const Kernel& kernel, size_t groups, size_t group);
+  // Done when all that is queued so far is.
+  Event marker();
+  void write(const Buffer& buffer, const void* source, size_t bytes);
+  void read(const Buffer& buffer, void* target, size_t bytes);
   void clear(const Buffer& buffer);
   void* map(const Buffer& buffer);
   void unmap(const Buffer& buffer, void* mapped) noexcept;

@@ -8,15 +8,16 @@
 namespace mfaktd::opencl {
 namespace {
 
-// With x = 2^(shift - g), a squaring takes g to 2g, or to 2g - 1 if doubled, and g must end on p + shift.
-// The first power is 2^start / 2^shift, with 0 <= start < shift.
+// With x = 2^(shift - g), a squaring takes g to 2g, less 1 if doubled, and g must end on p + shift. Where x
+// is doubled first, that is 2 less, and g ends 1 short. The first power is 2^start / 2^shift.
 Schedule montgomery_schedule(const Arithmetic& self, u64 exponent, int /*bits*/) {
-  const u64 shift = self.shift;
-  const u64 goal = exponent + shift;
+  const u64 highest = u64{2} * self.shift;
+  const u64 goal = exponent + self.shift - (self.doubled ? 1 : 0);
   u32 squarings = 0;
-  while (divide_up(goal, u64{1} << squarings) > 2 * shift) ++squarings;
+  while (divide_up(goal, u64{1} << squarings) > highest) ++squarings;
   const u64 first = divide_up(goal, u64{1} << squarings);
-  return {static_cast<u32>(2 * shift - first), squarings, (first << squarings) - goal};
+  return {static_cast<u32>(highest - first), squarings,
+          ((first << squarings) - goal) / (self.doubled ? 2 : 1)};
 }
 
 // One rounded quotient reduces any power of two up to 2^49 q.
@@ -39,30 +40,29 @@ Schedule plain_schedule(const Arithmetic& /*self*/, u64 exponent, int bits) {
   return {static_cast<u32>(exponent >> squarings), squarings, exponent % (u64{1} << squarings)};
 }
 
-Arithmetic montgomery(int limbs, int min_bits) {
-  constexpr int kLimbBits = 30;
-  const int max_bits = std::min(limbs * kLimbBits - 3, kMaxFactorBits);  // 8q <= R
+Arithmetic montgomery(int limbs, int limb_bits, int min_bits) {
+  const bool full = limb_bits == 32;
+  const int max_bits = std::min(limbs * limb_bits - (full ? 4 : 3), kMaxFactorBits);  // 16q or 8q <= R
   return {.info = {fmt::format("cl_int{}", max_bits), min_bits, max_bits},
           .file = "montgomery.cl",
-          .options = fmt::format("-DLIMBS={}", limbs),
+          .options = fmt::format("-DLIMBS={} -DLIMB_BITS={}", limbs, limb_bits),
           .schedule = montgomery_schedule,
-          .shift = limbs * kLimbBits,
+          .shift = limbs * limb_bits,
           .inverse = true,
-          .top_bit = (limbs - 2) * kLimbBits,
-          .split = 2 * kLimbBits};
+          .doubled = full,
+          .top_bit = (limbs - 2) * limb_bits};
 }
 
-Arithmetic bipartite(int split) {
-  const int max_bits = 52 + split;  // q / 2^split fits a double's fraction
+Arithmetic bipartite(int split, int lean_steps) {
+  const int max_bits = split + (lean_steps > 0 ? 51 : 52);  // |x| / 2^split stays below 2^52
   return {.info = {fmt::format("cl_double{}", max_bits), 40, max_bits},
           .file = "bipartite.cl",
-          .options = fmt::format("-DSPLIT={}", split),
+          .options = fmt::format("-DSPLIT={} -DLEAN_STEPS={}", split, lean_steps),
           .uses_doubles = true,
           .schedule = bipartite_schedule,
           .shift = 32,
           .doubled = true,
-          .top_bit = split,
-          .split = split};
+          .top_bit = split};
 }
 
 Arithmetic double_pair() {
@@ -70,29 +70,29 @@ Arithmetic double_pair() {
           .file = "double_pair.cl",
           .uses_doubles = true,
           .schedule = plain_schedule,
-          .top_bit = 47,
-          .split = 47};
+          .top_bit = 47};
 }
 
 }  // namespace
 
 u64 Arithmetic::coarse_window(u128 window) const {
-  constexpr u32 kSlack = 4;  // more than the lower part of any arithmetic adds to its top
+  constexpr u32 kSlack = 6;  // more than the lower part of any arithmetic adds to its top
   constexpr u128 kAboveEveryTop = power_of_two(62);
   return static_cast<u64>(std::min(((doubled ? 2 * window : window) >> top_bit) + kSlack, kAboveEveryTop));
 }
 
 u128 Arithmetic::residue(const RawSample& sample, u128 q) const {
   const auto modulus = static_cast<i128>(q);
-  const i128 value = (i128{sample.high} * static_cast<i128>(power_of_two(split)) + sample.low) % modulus;
+  const i128 value = (i128{sample.high} * static_cast<i128>(power_of_two(top_bit)) + sample.low) % modulus;
   const auto reduced = static_cast<u128>(value < 0 ? value + modulus : value);
   return doubled ? (reduced + reduced % 2 * q) / 2 : reduced;
 }
 
 std::span<const Arithmetic> arithmetics() {
   // The lower limits keep what the coarse window test lets through to about one survivor in 500.
-  static const std::vector<Arithmetic> all{montgomery(2, 1), montgomery(3, 1), montgomery(4, 72),
-                                           bipartite(26),    bipartite(28),    double_pair()};
+  static const std::vector<Arithmetic> all{montgomery(2, 32, 1),  montgomery(3, 30, 1), montgomery(3, 32, 1),
+                                           montgomery(4, 30, 72), bipartite(26, 2),     bipartite(28, 1),
+                                           bipartite(28, 0),      double_pair()};
   return all;
 }
 

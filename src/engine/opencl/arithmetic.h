@@ -26,8 +26,7 @@ struct Arithmetic {
   int shift = 0;         // each squaring divides by 2^shift
   bool inverse = false;  // the chain ends on 2^-p
   bool doubled = false;  // the chain ends on twice the residue
-  int top_bit = 0;       // the window test sees the bits from here up
-  int split = 0;         // of a RawSample
+  int top_bit = 0;       // the window test and a sample's high part start at this bit
 
   // The kernel's window: it takes in every residue of the batch's.
   [[nodiscard]] u64 coarse_window(u128 window) const;

@@ -20,8 +20,7 @@ class DeviceSieve final : public Sieve {
   u32 best_limit(const Plan& plan, double job_size) override {
     const double per_piece = static_cast<double>(plan.candidates) / static_cast<double>(plan.pieces.size());
     const double per_job = std::max(job_size, static_cast<double>(plan.candidates));
-    const double repaid =
-        std::min((shape_.extra ? shape_.extra : 4) * per_piece, per_job / (8 * shape_.queues));
+    const double repaid = std::min(4 * per_piece, per_job / (8 * shape_.queues));
     return std::bit_floor(static_cast<u32>(std::clamp<double>(repaid, kMinSieveLimit, shape_.depth)));
   }
 
@@ -72,7 +71,7 @@ class DeviceSieve final : public Sieve {
     u128 origin_row = 0;
     u32 serial = 0;  // of the launch that located them
     Buffer roots;
-    Buffer medium;  // the medium moduli, their reciprocals, and their class steps
+    Buffer medium;  // the medium moduli, their drifts, and their class steps
     Buffer firsts;
     Buffer stamps;
   };

@@ -28,8 +28,8 @@ class OpenClEngine final : public Engine {
   }
 
   void submit(Batch batch) override {
-    // A compile of about a second, for a gain of some percent.
-    constexpr double kSecondsToRepay = 20;
+    // A compile takes about half a second, and gains a tenth or more.
+    constexpr double kSecondsToRepay = 8;
     const bool unrolled = tuning_.shape.unroll != 0 && batch.job_size > kSecondsToRepay * tuning_.rate;
     runner_->submit(std::move(batch), unrolled);
   }

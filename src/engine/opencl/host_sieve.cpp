@@ -55,8 +55,8 @@ class HostSieve final : public Sieve {
     Slot& slot = *free_.emplace_back(std::move(sieving_.front()));
     sieving_.pop_front();
     const u32 survivors = slot.survivors.get();
-    slot.upload =
-        lane.queue.write(lane.marks, slot.bitmap.as<u32>(), sizeof(u32) * tile_words_ * launch.tiles);
+    lane.queue.write(lane.marks, slot.bitmap.as<u32>(), sizeof(u32) * tile_words_ * launch.tiles);
+    slot.upload = lane.queue.marker();
     launch.inverted = ~0U;
     return Sieved{.survivors = survivors};
   }

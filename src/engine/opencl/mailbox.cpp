@@ -26,8 +26,8 @@ void Mailbox::close(Queue& queue, size_t sample_count) {
   // All ones name no piece, so a read that does nothing cannot pass off an earlier batch's samples.
   std::memset(host_samples_.as<RawSample>(), 0xff, sample_count * sizeof(RawSample));
   queue.read(samples, host_samples_.as<RawSample>(), sample_count * sizeof(RawSample));
-  arrival_ = queue.read(report, host_report_.as<Report>(), report_bytes_);
-  queue.flush();
+  queue.read(report, host_report_.as<Report>(), report_bytes_);
+  arrival_ = queue.marker();
 }
 
 }  // namespace mfaktd::opencl

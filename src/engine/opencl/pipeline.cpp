@@ -12,11 +12,13 @@
 namespace mfaktd::opencl {
 namespace {
 
-// Launches queued ahead. They outlast the longest nap many times over, yet never fill a driver's command
-// ring, where the next call would spin.
-constexpr size_t kMostRunning = 64;
+// A marker follows every so many launches; a prime number, so that the markers go round the queues.
+constexpr u32 kLaunchesAMarker = 13;
+// Markers queued ahead. Their launches outlast the longest nap many times over, yet never fill a driver's
+// command ring, where the next call would spin.
+constexpr size_t kMostRunning = 8;
 constexpr auto kShortestNap = std::chrono::microseconds(50);
-constexpr auto kLongestNap = std::chrono::microseconds(4000);
+constexpr auto kLongestNap = std::chrono::microseconds(8000);
 constexpr size_t kMostSamples = size_t{1} << 22;
 
 // Below the least candidate, so that no prime strikes itself.
@@ -87,13 +89,18 @@ std::optional<Findings> Pipeline::collect(std::chrono::milliseconds patience) {
 // Returns whether the queues are full.
 bool Pipeline::feed() {
   while (!running_.empty() && running_.front().done()) running_.pop_front();
+  bool launched = false;
   while (!unlaunched_.empty() && running_.size() < kMostRunning && launch_next(*unlaunched_.front())) {
+    launched = true;
     Job& job = *unlaunched_.front();
     if (job.launched.size() < job.plan->steps.size()) continue;
     for (Lane& lane : lanes_) {
       if (job.mailboxes[lane.index]) job.mailboxes[lane.index]->close(lane.queue, job.sample_room);
     }
     unlaunched_.pop_front();
+  }
+  if (launched) {
+    for (Lane& lane : lanes_) lane.queue.flush();
   }
   return running_.size() == kMostRunning;
 }
@@ -121,8 +128,8 @@ bool Pipeline::launch_next(Job& job) {
   if (!sieved) return false;
   job.sweep->kernel.set_arguments(launch, mailbox.pieces, sieved->medium, sieved->firsts, sieved->patterns,
                                   lane.marks, sieved->stamps, mailbox.report, mailbox.samples);
-  running_.push_back(lane.queue.launch(job.sweep->kernel, launch.tiles, job.sweep->group));
-  lane.queue.flush();
+  lane.queue.launch(job.sweep->kernel, launch.tiles, job.sweep->group);
+  if (serial_ % kLaunchesAMarker == 0) running_.push_back(lane.queue.marker());
   job.launched.push_back(
       {lane.index, step.seal + launch.tiles * (launch.serial + sieved->stamp), sieved->survivors});
   next_lane_ = (next_lane_ + 1) % lanes_.size();

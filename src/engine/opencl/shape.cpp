@@ -12,6 +12,7 @@ namespace {
 constexpr u32 kLeastGroup = 32;
 constexpr u32 kLeastTile = 64 * kLeastGroup;   // each work-item lists two words a round
 constexpr u64 kMostLaunchBits = u64{1} << 29;  // keeps a place plus a prime below 2^31
+constexpr u32 kMostLanes = 4;
 constexpr u32 kMostDepth = u32{1} << 30;
 constexpr u64 kPatternBytes = u64{5} << 20;
 
@@ -19,6 +20,12 @@ constexpr u64 kPatternBytes = u64{5} << 20;
 u64 table_bytes(u32 limit) {
   const double log = std::log(limit);
   return 4 * static_cast<u64>(limit / log * (1 + 1.2762 / log));
+}
+
+// hit_in_tile()'s bound. The patterns' periods are below 2^18, and padding adds under 2^10 to a limit.
+bool phases_stay_exact(const Shape& shape) {
+  const u64 greatest_modulus = std::max(shape.medium_limit, u32{1} << 18) + 1024;
+  return greatest_modulus * (shape.launch_tiles + 4) < u64{1} << 32;
 }
 
 bool fits_locally(const Shape& shape, const DeviceInfo& device) {
@@ -42,9 +49,10 @@ bool fits_globally(const Shape& shape, const DeviceInfo& device) {
 bool fits(const Shape& shape, const DeviceInfo& device) {
   return std::has_single_bit(shape.tile_bits) && std::has_single_bit(shape.group) &&
          shape.group >= kLeastGroup && std::min({shape.lanes, shape.queues, shape.launch_tiles}) > 0 &&
-         shape.mark_groups > 0 && shape.dense_limit <= shape.tile_bits &&
+         shape.lanes <= kMostLanes && shape.mark_groups > 0 && shape.dense_limit <= shape.tile_bits &&
          shape.medium_limit >= kMinSieveLimit && shape.depth >= shape.medium_limit &&
-         shape.depth <= kMostDepth && fits_locally(shape, device) && fits_globally(shape, device);
+         shape.depth <= kMostDepth && phases_stay_exact(shape) && fits_locally(shape, device) &&
+         fits_globally(shape, device);
 }
 
 Shape default_shape(const DeviceInfo& device) {
@@ -52,9 +60,9 @@ Shape default_shape(const DeviceInfo& device) {
   Shape shape{
       .tile_bits = u32{1} << 18,
       .group = static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))),
-      .lanes = 2,
-      .queues = device.is_gpu ? 3U : 1U,
-      .launch_tiles = std::min(std::bit_floor(4 * units), 512U),
+      .lanes = 1,
+      .queues = device.is_gpu ? 4U : 1U,
+      .launch_tiles = std::min(2 * units, 512U),
       .mark_groups = units,
       .medium_limit = u32{1} << (device.is_gpu ? 20 : 16)};
   while (!fits_locally(shape, device) && shape.tile_bits > kLeastTile) {
@@ -62,7 +70,7 @@ Shape default_shape(const DeviceInfo& device) {
     (shape.tile_bits > 256 * shape.group || shape.group == kLeastGroup ? shape.tile_bits : shape.group) /= 2;
   }
   shape.dense_limit = shape.tile_bits / 128;
-  shape.depth = std::max(shape.medium_limit, shape.tile_bits * shape.launch_tiles);
+  shape.depth = std::max(shape.medium_limit, std::bit_floor(shape.tile_bits * shape.launch_tiles / 2));
   while (!fits_globally(shape, device) && shape.medium_limit > kMinSieveLimit) {
     shape.depth /= 2;
     shape.medium_limit = std::min(shape.medium_limit, shape.depth);

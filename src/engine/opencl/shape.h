@@ -19,10 +19,9 @@ struct Shape {
   u32 medium_limit = 0;  // the tile sieve takes the primes up to this, the global marks the rest
   u32 depth = 0;         // the deepest sieve limit
   u32 unroll = 0;        // 1 to compile for the exponent, where the job is long
-  u32 extra = 0;
 
   // Room for one round's survivors at the usual depths, and for those that wait for a full turn.
-  [[nodiscard]] u32 list_length() const { return group * (12 + lanes); }
+  [[nodiscard]] u32 list_length() const { return 12 * group; }
 
   friend bool operator==(const Shape&, const Shape&) = default;
 };

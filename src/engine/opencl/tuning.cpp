@@ -14,25 +14,29 @@ namespace {
 
 struct Dimension {
   u32 Shape::*field;
+  double ratio;  // between neighbouring values, which differ by at least 1
   u32 least;
-  u32 most;  // the values are the starting one, doubled or halved, between these
+  u32 most;
 };
 
 // The search space, largest likely gain first. fits() cuts it down to what the device can hold.
 constexpr Dimension kSpace[] = {
-    {&Shape::depth, 1 << 16, 1 << 30},
-    {&Shape::launch_tiles, 1, 1 << 13},
-    {&Shape::mark_groups, 1, 1 << 12},
-    {&Shape::medium_limit, 1 << 16, 1 << 22},
-    {&Shape::queues, 1, 8},
-    {&Shape::lanes, 1, 4},
-    {&Shape::tile_bits, 1 << 15, 1 << 19},
-    {&Shape::group, 64, 1024},
-    {&Shape::dense_limit, 1 << 8, 1 << 14},
+    {&Shape::unroll, 1, 0, 1},
+    {&Shape::launch_tiles, 1.25, 1, 1 << 12},
+    {&Shape::depth, 2, 1 << 16, 1 << 30},
+    {&Shape::medium_limit, 2, 1 << 16, 1 << 22},
+    {&Shape::queues, 1, 1, 8},
+    {&Shape::lanes, 3, 1, 3},
+    {&Shape::mark_groups, 2, 1, 1 << 12},
+    {&Shape::tile_bits, 2, 1 << 15, 1 << 19},
+    {&Shape::group, 2, 64, 1024},
+    {&Shape::dense_limit, 2, 1 << 8, 1 << 14},
 };
 
 constexpr Stage kWavefront{{147232741}, 76, 77};
 constexpr double kWorthSearching = 2e8;  // candidates a second; below it, a trial is too coarse to compare
+
+constexpr double kMostLaunches = 3000;  // a second; each costs the host about 20 microseconds
 
 class Tuner {
  public:
@@ -48,14 +52,13 @@ class Tuner {
     rank_kernels();
     if (best_.rate < kWorthSearching && !options_.tune_thoroughly) return best_;
     const std::string kernel = *std::ranges::find_if(best_.kernels, takes_wavefront);
-    for (int pass = 0; pass < (options_.tune_thoroughly ? 2 : 1); ++pass) {
+    for (int pass = 0; pass < (options_.tune_thoroughly ? 3 : 2); ++pass) {
+      // Anew, because a card slows down as it warms up or meets its power limit.
+      if (const double rate = rate_of(kernel, best_.shape); rate > 0) best_.rate = rate;
       for (const Dimension& dimension : kSpace) {
         if (!climb(kernel, dimension, true)) climb(kernel, dimension, false);
       }
     }
-    Shape unrolled = best_.shape;
-    unrolled.unroll = 1;
-    adopt_if_faster(kernel, unrolled);
     return best_;
   }
 
@@ -111,20 +114,22 @@ class Tuner {
     for (bool moved = false;; moved = true) {
       Shape shape = best_.shape;
       u32& value = shape.*dimension.field;
-      const bool counted = dimension.most <= 8;
-      value = upward ? (counted ? value + 1 : value * 2) : (counted ? value - 1 : value / 2);
-      if (value < dimension.least || value > dimension.most) return moved;
+      const double next = upward ? std::max(value * dimension.ratio, value + 1.0)
+                                 : std::min(value / dimension.ratio, value - 1.0);
+      if (next < dimension.least || next > dimension.most) return moved;
+      value = static_cast<u32>(next);
       shape.launch_tiles =
           static_cast<u32>(u64{shape.launch_tiles} * best_.shape.tile_bits / shape.tile_bits);
+      const double launches = best_.rate / shape.tile_bits / shape.launch_tiles;
+      if (shape.launch_tiles < best_.shape.launch_tiles && launches > kMostLaunches) return moved;
       if (!adopt_if_faster(kernel, shape)) return moved;
     }
   }
 
   bool adopt_if_faster(const std::string& kernel, const Shape& shape) {
-    const double allowed = options_.tune_thoroughly ? 120 : 14;  // seconds
+    const double allowed = options_.tune_thoroughly ? 120 : 15;  // seconds
     const double noise = options_.tune_thoroughly ? 1.003 : 1.01;
-    const bool late = seconds_since(began_) > allowed && shape.unroll == 0;
-    if (late || !fits(shape, runner_.device()) || !is_brief(shape)) return false;
+    if (seconds_since(began_) > allowed || !fits(shape, runner_.device()) || !is_brief(shape)) return false;
     const double rate = rate_of(kernel, shape);
     if (rate <= best_.rate * noise) return false;
     best_.shape = shape;
@@ -133,7 +138,7 @@ class Tuner {
   }
 
   double rate_of(const std::string& kernel, const Shape& shape) {
-    const double seconds = options_.tune_thoroughly ? 0.6 : 0.12;
+    const double seconds = options_.tune_thoroughly ? 1 : best_.rate < kWorthSearching ? 0.05 : 0.2;
     return measure(kernel, shape, std::max<double>(best_.rate * seconds, shape.tile_bits));
   }
 
@@ -165,7 +170,7 @@ Tuning untuned(const DeviceInfo& device, const Options& options) {
 }
 
 std::string to_text(const Tuning& tuning) {
-  std::string text = fmt::format("{} {}", tuning.rate, tuning.shape.unroll);
+  std::string text = fmt::format("{}", tuning.rate);
   for (const Dimension& dimension : kSpace) text += fmt::format(" {}", tuning.shape.*dimension.field);
   for (const std::string& kernel : tuning.kernels) text += ' ' + kernel;
   return text;
@@ -174,7 +179,7 @@ std::string to_text(const Tuning& tuning) {
 Tuning from_text(const std::string& text) {
   Tuning tuning;
   std::istringstream in(text);
-  in >> tuning.rate >> tuning.shape.unroll;
+  in >> tuning.rate;
   for (const Dimension& dimension : kSpace) in >> tuning.shape.*dimension.field;
   for (std::string kernel; in >> kernel;) tuning.kernels.push_back(kernel);
   return tuning;
@@ -187,7 +192,8 @@ Tuning tuning_for(Runner& runner, const Options& options) {
   if (options.skip_tuning) return start;
   // Other kernels or other settings need another tuning.
   std::string key = fmt::format("{} {}\n", to_text(start), options.longest_launch.count());
-  for (const std::string_view file : {"roots.cl", "tile_sieve.cl", "sweep.cl"}) key += kernel_source(file);
+  for (const std::string_view file : {"words.cl", "roots.cl", "tile_sieve.cl", "sweep.cl"})
+    key += kernel_source(file);
   for (const std::string& kernel : start.kernels) key += kernel_source(arithmetic_named(kernel).file);
 
   if (const auto kept = runner.cache().load("tuning", key); kept && !options.tune_thoroughly) {

@@ -1,0 +1,91 @@
+// Runs the kernels in Oclgrind, which logs every bad access and data race.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "conformance/reference.h"
+#include "opencl/device.h"
+#include "os/file.h"
+
+namespace mfaktd::opencl {
+namespace {
+
+class Simulator : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (std::string_view(OCLGRIND_DRIVER).empty()) GTEST_SKIP() << "Oclgrind is not installed";
+    // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started
+    setenv("OCLGRIND_LOG", log_.c_str(), 1);
+    setenv("OCLGRIND_DATA_RACES", "1", 1);
+    setenv("OCLGRIND_CHECK_API", "1", 1);
+    setenv("OCLGRIND_LOCAL_MEM_SIZE", "131072", 1);
+    // NOLINTEND(concurrency-mt-unsafe)
+    device = list_devices(OCLGRIND_DRIVER).at(0);
+  }
+
+  void TearDown() override {
+    if (IsSkipped()) return;
+    EXPECT_EQ(read_file(log_, 4000), "");
+    remove_file(log_);
+  }
+
+  // Two classes, the second from the middle of a launch; a probe at the end.
+  static void expect_right(Engine& engine, const KernelInfo& kernel, u64 count, u32 limit) {
+    const Number number{263};  // a medium prime, and few squarings
+    const u128 top = power_of_two(kernel.max_bits);
+    const Span span = conformance::span_below(number, top, kernel.max_bits, count);
+    const Batch batch{.number = number,
+                      .kernel = kernel.name,
+                      .spans = {conformance::span_below(number, top - top / 4, kernel.max_bits, 33), span},
+                      .window = top / 64,
+                      .probe = {span.k(count - 40), 40},
+                      .sieve_limit = limit};
+    EXPECT_EQ(conformance::contract_breach(batch, engine.run(batch)), "") << kernel.name;
+  }
+
+  DeviceInfo device;
+
+ private:
+  Path log_ = Path(testing::TempDir()) / ("mfaktd-oclgrind-" + std::to_string(getpid()));
+};
+
+TEST_F(Simulator, EveryKernelIsCleanInTheSmallestShape) {
+  const Shape shape{.tile_bits = 2048,
+                    .group = 32,
+                    .lanes = 1,
+                    .queues = 2,
+                    .launch_tiles = 2,
+                    .mark_groups = 1,
+                    .dense_limit = 300,
+                    .medium_limit = 2500,
+                    .depth = 6000};
+  ASSERT_TRUE(fits(shape, device));
+  const auto engine = engine_in(shape, {}, {}, device);
+  for (const KernelInfo& kernel : engine->kernels()) expect_right(*engine, kernel, 2049, shape.depth);
+  // The list of survivors spills, and then the buffers grow again.
+  expect_right(*engine, engine->kernels().front(), 5000, kMinSieveLimit);
+  expect_right(*engine, engine->kernels().front(), 5000, shape.depth);
+}
+
+TEST_F(Simulator, TheLargestShapeIsClean) {
+  const Shape shape{.tile_bits = 1 << 19,
+                    .group = 1024,
+                    .lanes = 3,
+                    .queues = 1,
+                    .launch_tiles = 2,
+                    .mark_groups = 3,
+                    .dense_limit = 1 << 10,
+                    .medium_limit = 540000,
+                    .depth = 600000};
+  ASSERT_TRUE(fits(shape, device));
+  const auto engine = engine_in(shape, {"cl_int60"}, {}, device);
+  expect_right(*engine, engine->kernels().front(), shape.tile_bits, shape.depth);
+}
+
+TEST_F(Simulator, TheHostsSieveFeedsItCleanly) {
+  const auto engine = engine_in(kSmallShape, {"cl_int60"}, {.sieve_on_device = false}, device);
+  expect_right(*engine, engine->kernels().front(), 9000, 1000);
+}
+
+}  // namespace
+}  // namespace mfaktd::opencl

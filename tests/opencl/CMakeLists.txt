@@ -1,0 +1,1 @@
+add_suite(opencl opencl_engine cpu_engine engine_conformance)

@@ -1,0 +1,120 @@
+// Runs each arithmetic a squaring at a time, and holds every value to GMP and to its derived bound.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "engine/opencl/devices.h"
+#include "engine/opencl/kernel_sources.h"
+#include "opencl/device.h"
+#include "search/gmp.h"
+
+namespace mfaktd::opencl {
+namespace {
+
+constexpr u32 kSteps = 40;
+constexpr u32 kChains = 4096;
+
+struct Chain {
+  u64 q_low;
+  u64 program;
+  u32 q_high;
+  u32 start;
+};
+
+constexpr const char* kTracer = R"(
+struct Chain { ulong q_low, program; uint q_high, start; };
+kernel void trace(global const struct Chain* chains, global long2* values) {
+  const struct Chain chain = chains[get_global_id(0)];
+  values += get_global_id(0) * STEPS;
+  State s = begin((uint3)((uint)chain.q_low, (uint)(chain.q_low >> 32), chain.q_high), chain.start);
+  for (uint step = 0; step < STEPS; ++step) {
+    values[step] = residue(s);
+    if (chain.program >> step & 1) s = square(s, 1); else s = square(s, 0);
+  }
+})";
+
+struct Bounds {
+  std::string kernel;
+  double x;    // in units of q
+  double low;  // in units of 2^top_bit
+  friend std::ostream& operator<<(std::ostream& out, const Bounds& bounds) { return out << bounds.kernel; }
+};
+
+// The low and the high part after each step of each chain.
+std::vector<i64> trace(const Arithmetic& arithmetic, const std::vector<Chain>& chains) {
+  const Context context(find_device(test_device()));
+  const std::string source =
+      fmt::format("{}{}{}", kernel_source("words.cl"), kernel_source(arithmetic.file), kTracer);
+  const std::string options = fmt::format("-w -DSTEPS={} {} {}", kSteps, arithmetic.options,
+                                          takes_ptx(context.device()) ? "-DUSE_PTX" : "");
+  const char* text = source.c_str();
+  const Program program(
+      api(context.get()).clCreateProgramWithSource(context.get(), 1, &text, nullptr, nullptr));
+  check(api(program.get()).clBuildProgram(program.get(), 0, nullptr, options.c_str(), nullptr, nullptr),
+        "the build");
+  std::vector<i64> values(chains.size() * kSteps * 2);
+  const Buffer in(context, chains.size() * sizeof(Chain), CL_MEM_COPY_HOST_PTR, chains.data());
+  const Buffer out(context, values.size() * sizeof(i64));
+  Kernel kernel(program, "trace");
+  kernel.set_arguments(in, out);
+  Queue queue(context);
+  queue.launch(kernel, chains.size() / 32, 32);
+  queue.read(out, values.data(), out.bytes());
+  queue.finish();
+  return values;
+}
+
+// Mostly the very top of the range, the rest at its bottom. The starts and the runs of doublings are extreme.
+std::vector<Chain> hard_chains(const Arithmetic& arithmetic) {
+  std::mt19937_64 random(3);
+  std::vector<Chain> chains;
+  for (u32 i = 0; i < kChains; ++i) {
+    const int bits = i % 8 == 0 ? std::max(arithmetic.info.min_bits + 1, 4) : arithmetic.info.max_bits;
+    const u128 noise =
+        (u128{random()} << 64 | random()) % power_of_two(static_cast<int>(1 + random() % (bits - 1)));
+    const u128 q = (i % 16 < 2 ? power_of_two(bits - 1) + noise : power_of_two(bits) - 1 - noise) | 1;
+    const u32 highest = arithmetic.inverse ? arithmetic.shift - 1 : bits - 1 + 49;
+    const u64 program = i % 3 == 0   ? random()
+                        : i % 3 == 1 ? random() | random() | random()
+                                     : random() & random();
+    chains.push_back({static_cast<u64>(q), program, static_cast<u32>(q >> 64),
+                      i % 5 < 3 ? highest : static_cast<u32>(random() % highest)});
+  }
+  return chains;
+}
+
+class ArithmeticBounds : public testing::TestWithParam<Bounds> {};
+
+TEST_P(ArithmeticBounds, HoldAfterEverySquaring) {
+  const Arithmetic& arithmetic = arithmetic_named(GetParam().kernel);
+  if (arithmetic.uses_doubles && !test_device().has_doubles) GTEST_SKIP() << "the device has no doubles";
+  const std::vector<Chain> chains = hard_chains(arithmetic);
+  const std::vector<i64> values = trace(arithmetic, chains);
+  auto part = values.begin();
+  for (const Chain& chain : chains) {
+    const u128 modulus = u128{chain.q_high} << 64 | chain.q_low;
+    const mpz_class q = to_mpz(modulus);
+    const mpz_class shift = to_mpz(power_of_two_mod(-arithmetic.shift, modulus));
+    mpz_class expected = (mpz_class(1) << chain.start) * (arithmetic.inverse ? shift : 1) % q;
+    for (u32 step = 0; step < kSteps; ++step, part += 2) {
+      const mpz_class x = (mpz_class(part[1]) << arithmetic.top_bit) + part[0];
+      ASSERT_EQ(mpz_class((x - expected) % q), 0) << q << " at step " << step;
+      ASSERT_LE(std::abs(x.get_d()), GetParam().x * q.get_d()) << q;
+      ASSERT_LE(std::abs(static_cast<double>(part[0])), std::ldexp(GetParam().low, arithmetic.top_bit)) << q;
+      const u32 doublings = (chain.program >> step & 1) * (arithmetic.doubled ? 2 : 1);
+      expected = (expected * expected << doublings) * shift % q;
+    }
+  }
+}
+
+const Bounds kBounds[] = {{"cl_int60", 2, 1},         {"cl_int87", 2, 1},         {"cl_int92", 2, 1},
+                          {"cl_int96", 2, 1},         {"cl_double77", 1.67, 2.8}, {"cl_double79", 1.78, 2.8},
+                          {"cl_double80", 0.68, 2.8}, {"cl_double96", 0.71, 1}};
+INSTANTIATE_TEST_SUITE_P(Each, ArithmeticBounds, testing::ValuesIn(kBounds),
+                         testing::PrintToStringParamName());
+
+TEST(Arithmetics, AllHaveBounds) { EXPECT_EQ(std::size(kBounds), arithmetics().size()); }
+
+}  // namespace
+}  // namespace mfaktd::opencl

@@ -1,0 +1,45 @@
+// The device that the OpenCL tests run on: the first that is listed, which is PoCL where there is no GPU.
+#pragma once
+
+#include <stdexcept>
+
+#include "engine/opencl/engine.h"
+
+namespace mfaktd::opencl {
+
+inline const DeviceInfo& test_device() {
+  static const DeviceInfo device = [] {
+    for (const std::string& driver : registered_drivers()) {
+      for (DeviceInfo& each : list_devices(driver)) {
+        if (each.declined.empty()) return each;
+      }
+    }
+    throw std::runtime_error("these tests need an OpenCL device: install pocl-opencl-icd");
+  }();
+  return device;
+}
+
+// Small, so that short spans cross tiles, launches and queues, and small primes count as large.
+constexpr Shape kSmallShape{.tile_bits = 1 << 13,
+                            .group = 32,
+                            .lanes = 2,
+                            .queues = 3,
+                            .launch_tiles = 8,
+                            .mark_groups = 2,
+                            .dense_limit = 400,
+                            .medium_limit = 20000,
+                            .depth = 1 << 22};
+
+// No names give every kernel that the device can run.
+inline std::unique_ptr<Engine> engine_in(const Shape& shape, std::vector<std::string> kernels = {},
+                                         const Options& options = {},
+                                         const DeviceInfo& device = test_device()) {
+  if (kernels.empty()) {
+    for (const Arithmetic& each : arithmetics()) {
+      if (!each.uses_doubles || device.has_doubles) kernels.push_back(each.info.name);
+    }
+  }
+  return make_engine(std::make_unique<Runner>(device, options), {shape, std::move(kernels), 1e6}, options);
+}
+
+}  // namespace mfaktd::opencl

@@ -1,0 +1,95 @@
+#include "conformance/conformance.h"
+#include "engine/cpu/cpu.h"
+#include "opencl/device.h"
+
+namespace mfaktd::conformance {
+namespace {
+
+using opencl::engine_in;
+using opencl::kSmallShape;
+
+std::unique_ptr<Engine> with_device_sieve() { return engine_in(kSmallShape); }
+
+std::unique_ptr<Engine> with_host_sieve() {
+  return engine_in(kSmallShape, {"cl_int92", "cl_int96"}, {.sieve_on_device = false, .sieve_threads = 2});
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    OpenCl, EngineConformance,
+    testing::Values(Subject{.name = "device_sieve", .open = with_device_sieve, .boundary_bits = 18},
+                    Subject{.name = "host_sieve", .open = with_host_sieve, .boundary_bits = 18}),
+    testing::PrintToStringParamName());
+
+TEST(OpenClEngine, AgreesWithTheCpuEngineWhicheverSideSieves) {
+  expect_engines_agree(*with_device_sieve(), *cpu::open_engine({.threads = 1}));
+  expect_engines_agree(*with_device_sieve(), *with_host_sieve());
+}
+
+Batch wavefront_batch(const std::string& kernel, u64 count) {
+  const Number number{147232741};
+  const Span span = span_below(number, power_of_two(77), 77, count);
+  return {.number = number,
+          .kernel = kernel,
+          .spans = {span},
+          .window = power_of_two(68),
+          .probe = {span.k(count - kMaxProbeLength), kMaxProbeLength}};
+}
+
+TEST(OpenClEngine, KernelsUnrolledForAnExponentAreRight) {
+  opencl::Shape shape = kSmallShape;
+  shape.unroll = 1;
+  const auto engine = engine_in(shape);
+  for (const char* kernel : {"cl_int87", opencl::test_device().has_doubles ? "cl_double79" : "cl_int92"}) {
+    Batch batch = wavefront_batch(kernel, 20000);
+    batch.window = kEveryResidue;
+    batch.job_size = 1e12;
+    EXPECT_EQ(contract_breach(batch, engine->run(batch)), "") << kernel;
+  }
+}
+
+// The greatest medium primes in the last tile of the longest launch leave the phases their least margin.
+TEST(OpenClEngine, TheSieveIsExactAtTheLimitOfItsPhases) {
+  opencl::Shape shape = kSmallShape;
+  shape.medium_limit = shape.depth = 1 << 22;
+  shape.launch_tiles = 1019;
+  ASSERT_TRUE(fits(shape, opencl::test_device()));
+  Batch batch = wavefront_batch("cl_int92", u64{shape.tile_bits} * shape.launch_tiles);
+  batch.sieve_limit = shape.depth;
+  batch.window = 1;
+  EXPECT_EQ(contract_breach(batch, engine_in(shape)->run(batch), false), "");
+  ++shape.launch_tiles;
+  EXPECT_FALSE(fits(shape, opencl::test_device()));
+}
+
+// Rows far from the roots' origin give the large primes' float quotients their greatest error.
+TEST(OpenClEngine, TheSieveIsExactAtEveryDistanceFromItsRoots) {
+  const auto engine = with_device_sieve();
+  Batch batch = wavefront_batch("cl_int92", 30000);
+  batch.sieve_limit = 60000;
+  const u64 reach = row_reach(kSmallShape);
+  for (const u64 rows : {u64{0}, reach / 2, reach / 4 - 40000, u64{80000}, 5 * reach}) {
+    batch.spans.front().first = batch.spans.front().k(rows);
+    batch.probe = {};
+    EXPECT_EQ(contract_breach(batch, engine->run(batch), false), "") << rows;
+  }
+}
+
+// Only 2^p mod q for p = 3 is small for every q, so no estimate of the samples foresees these.
+TEST(OpenClEngine, AnOverflowOfSamplesIsRedone) {
+  if (!opencl::test_device().has_doubles) GTEST_SKIP() << "the device has no doubles";
+  const Batch batch{.number = {3},
+                    .kernel = "cl_double77",
+                    .spans = {span_below({3}, power_of_two(70), 70, 200000)},
+                    .window = 8};
+  const Findings findings = with_device_sieve()->run(batch);
+  EXPECT_EQ(findings.samples.size(), findings.tested);
+  EXPECT_GT(findings.tested, 20000);
+  EXPECT_EQ(contract_breach(batch, findings), "");
+}
+
+TEST(OpenClEngine, RefusesCandidatesOutsideTheKernelsRange) {
+  EXPECT_THROW(with_device_sieve()->submit(wavefront_batch("cl_int60", 2000)), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace mfaktd::conformance

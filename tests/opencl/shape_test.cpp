@@ -1,0 +1,48 @@
+#include "engine/opencl/shape.h"
+
+#include <gtest/gtest.h>
+
+namespace mfaktd::opencl {
+namespace {
+
+DeviceInfo card(u32 units, u64 memory, u64 local_memory, u64 group) {
+  return {.is_gpu = true,
+          .compute_units = units,
+          .memory = memory,
+          .largest_buffer = memory / 4,
+          .local_memory = local_memory,
+          .largest_group = group};
+}
+
+TEST(Shape, TheDefaultFitsEveryDeviceThatIsNotDeclined) {
+  for (const u32 units : {1, 6, 28, 132, 304, 4096}) {
+    for (const u64 memory : {u64{64} << 20, u64{1} << 30, u64{80} << 30}) {
+      for (const u64 local_memory : {4096, 16384, 32768, 49152, 65536}) {
+        for (const u64 group : {32, 64, 192, 256, 1024}) {
+          const DeviceInfo device = card(units, memory, local_memory, group);
+          EXPECT_EQ(why_too_small(device), "");
+          EXPECT_TRUE(fits(default_shape(device), device))
+              << units << ' ' << memory << ' ' << local_memory << ' ' << group;
+        }
+      }
+    }
+  }
+}
+
+TEST(Shape, ADeviceThatIsTooSmallIsToldWhy) {
+  EXPECT_EQ(why_too_small(card(8, 1 << 30, 32768, 16)),
+            "its work-groups hold 16 items, and the kernels need 32");
+  EXPECT_EQ(why_too_small(card(8, 1 << 30, 1024, 256)), "1024 bytes of local memory are too few");
+  EXPECT_EQ(why_too_small(card(8, 1 << 20, 32768, 256)),
+            "1048576 bytes of memory, 262144 to a buffer, are too few");
+}
+
+TEST(Shape, NoDepthTakesMoreThanTheMemoryLimit) {
+  const DeviceInfo device = card(132, u64{80} << 30, 49152, 1024);
+  Shape shape = default_shape(device);
+  shape.depth = 1 << 30;
+  EXPECT_FALSE(fits(shape, device));
+}
+
+}  // namespace
+}  // namespace mfaktd::opencl
