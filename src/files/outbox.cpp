@@ -98,20 +98,23 @@ Outcome Outbox::add_result(const Progress& progress, const std::string& assignme
 }
 
 bool Outbox::deliver(const Worktodo& jobs) {
+  const std::vector<JournalEntry>& entries = journal_.entries();
+  const bool has_json = std::ranges::any_of(entries, &JournalEntry::is_result);
+  const bool has_text =
+      std::ranges::any_of(entries, [](const auto& entry) { return !entry.text.lines.empty(); });
+  const auto json_lock = has_json ? try_lock(settings_.json_results_file) : std::nullopt;
+  const auto text_lock = has_text ? try_lock(settings_.results_file) : std::nullopt;
+  if ((has_json && !json_lock) || (has_text && !text_lock)) return false;
+
   Addition json;
   Addition text;
-  for (const JournalEntry& entry : journal_.entries()) {
+  for (const JournalEntry& entry : entries) {
     join(json, with_current_id(entry.json, jobs));
     join(text, entry.text);
   }
-  std::optional<FileLock> json_lock;
-  std::optional<FileLock> text_lock;
-  if (!json.lines.empty()) json_lock = try_lock(settings_.json_results_file);
-  if (!text.lines.empty()) text_lock = try_lock(settings_.results_file);
-  if ((!json.lines.empty() && !json_lock) || (!text.lines.empty() && !text_lock)) return false;
   journal_.repair();
-  if (text_lock) append_once(settings_.results_file, text);
-  if (json_lock) append_once(settings_.json_results_file, json);
+  if (has_text) append_once(settings_.results_file, text);
+  if (has_json) append_once(settings_.json_results_file, json);
   return true;
 }
 

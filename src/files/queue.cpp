@@ -222,14 +222,33 @@ class WorkQueue::State {
   // stays in the file if they cannot be written. AutoPrimeNet, woken by a result, waits for the work file's
   // lock and so sees the edit.
   bool publish() {
-    return under_work_lock([&] {
-      if (!outbox_.deliver(work_.jobs()) || !work_.write_edits()) return false;
+    const bool published = under_work_lock([&] {
+      if (!outbox_.deliver(work_.jobs())) return false;
+      if (has_additions()) work_.merge_additions();  // before the edit, which takes duplicates with it
+      if (!work_.write_edits()) return false;
       for (const JournalEntry& entry : outbox_.journal().entries()) {
         if (entry.is_result()) discard_checkpoints(entry.outcome.stage);
       }
       outbox_.journal().mark_published();
       return true;
     });
+    if (published) {
+      explained_wait_ = false;
+    } else if (!explained_wait_) {
+      explain_wait();
+    }
+    return published;
+  }
+
+  // Locks are normally held for moments, and those are not worth a message.
+  void explain_wait() {
+    for (const Path& file : {work_.path(), settings_.json_results_file, settings_.results_file}) {
+      const auto stamp = stamp_of(lock_path(file));
+      if (!stamp || stamp->age() < std::chrono::seconds(10)) continue;
+      log::warning("another program holds {}; results wait in {} until that is removed or an hour old",
+                   lock_path(file).string(), journal_of(work_.path()).string());
+      explained_wait_ = true;
+    }
   }
 
   Settings settings_;
@@ -241,6 +260,7 @@ class WorkQueue::State {
   std::map<Number, FileLock> claims_;
   std::set<Number> passed_over_;
   u64 revision_ = 0;
+  bool explained_wait_ = false;
   std::optional<Clock::time_point> additions_seen_;
   Clock::time_point next_publishing_;
 };

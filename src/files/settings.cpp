@@ -19,18 +19,20 @@ constexpr int kDay = 86400;
 // Sets a field from a value, or says what the value should have been.
 using Setter = std::optional<std::string> (*)(Settings&, std::string_view);
 
-// A comment starts with #, ; or // after a blank.
-std::string_view without_comment(std::string_view value) {
-  for (std::size_t at = 0; at < value.size(); ++at) {
+// Without quotes, and without a comment: #, ; or // after a blank, or in place of the value.
+std::string_view bare(std::string_view value) {
+  if (value.starts_with("# ") || value.starts_with("; ")) return "";
+  for (std::size_t at = 1; at < value.size(); ++at) {
     const bool marker = value[at] == '#' || value[at] == ';' || value.substr(at).starts_with("//");
-    if (marker && at > 0 && (value[at - 1] == ' ' || value[at - 1] == '\t')) return trim(value.substr(0, at));
+    if (marker && (value[at - 1] == ' ' || value[at - 1] == '\t')) value = trim(value.substr(0, at));
   }
-  return value;
+  const bool quoted = value.starts_with('"') && value.find('"', 1) == value.size() - 1;
+  return quoted ? value.substr(1, value.size() - 2) : value;
 }
 
 template <auto kField, int kLeast, int kMost>
 std::optional<std::string> number(Settings& settings, std::string_view value) {
-  const auto n = parse_decimal(trim(value.substr(0, value.find_first_of("#;/"))));
+  const auto n = parse_decimal(bare(trim(value.substr(0, value.find_first_of("#;")))));
   if (!n || *n < kLeast || *n > kMost) {
     return kMost == 1 ? "0 or 1" : fmt::format("a whole number from {} to {}", kLeast, kMost);
   }
@@ -43,9 +45,7 @@ constexpr Setter flag = number<kField, 0, 1>;
 
 template <auto kField>
 std::optional<std::string> name(Settings& settings, std::string_view value) {
-  value = without_comment(value);
-  const bool quoted = value.size() >= 2 && value.find('"', 1) == value.size() - 1 && value[0] == '"';
-  settings.*kField = quoted ? value.substr(1, value.size() - 2) : value;
+  settings.*kField = bare(value);
   return std::nullopt;
 }
 
@@ -105,22 +105,22 @@ constexpr std::string_view kTuningKeys =
     "SievePrimesMin SieveSizeLimit SmallExp TestExponents TestGPUSieveSizes TestSievePrimes TestSieveSizes "
     "UseBinfile VectorSize";
 
-struct Assignment {
+struct Pair {
   std::string key;  // empty for a comment, a section or a blank line
   std::string value;
 };
 
 // inih's handler is not told the line number, so it is given one line at a time.
-std::optional<Assignment> parse_line(std::string_view line) {
+std::optional<Pair> parse_line(std::string_view line) {
   static std::string comment_starts = "#;/\\";
   ini_start_comment_prefixes = comment_starts.data();
   ini_allow_inline_comments = false;  // ProgressFormat may hold any character
   ini_max_line = kMaxLineBytes + 3;
   const auto keep = [](void* target, const char* /*section*/, const char* key, const char* value) {
-    *static_cast<Assignment*>(target) = {key, value};
+    *static_cast<Pair*>(target) = {key, value};
     return static_cast<int>(*key != '\0');
   };
-  Assignment found;
+  Pair found;
   if (line.find('\0') != std::string_view::npos) return std::nullopt;
   if (ini_parse_string(std::string(line).c_str(), keep, &found) != 0) return std::nullopt;
   return found;

@@ -31,7 +31,7 @@ struct Settings {
   bool stages = true;
   StopAfterFactor stop_after_factor = StopAfterFactor::kAfterStage;
   bool wait_for_work = false;
-  // How long the add file waits while there is other work. 0: it is never merged.
+  // How long the add file waits during a stage. 0: it is never merged.
   std::chrono::seconds work_file_add_delay{1};
 
   int checkpoints = 1;  // 0: none; 1: every checkpoint_delay; n > 1: every n classes

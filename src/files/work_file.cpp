@@ -50,7 +50,9 @@ void WorkFile::load(std::string text, bool foreign) {
 // the file is better than none: the work goes on, and is checked against the file once that is free.
 void WorkFile::refresh() {
   const auto stamp = stamp_of(path_);
+  if (stamp) last_seen_ = Clock::now();
   if (loaded_ && stamp == stamp_) return;
+  if (loaded_ && !stamp && seconds_since(last_seen_) < 1) return;  // some editors remove it as they save
   const bool just_changed = stamp && std::chrono::abs(stamp->age()) < std::chrono::seconds(1);
   if (loaded_ && (is_locked(path_) || (just_changed && is_being_written(path_)))) return;
   reread();
@@ -73,6 +75,7 @@ bool WorkFile::write(std::string text) {
   if (stamp_of(path_) != stamp_ || is_being_written(path_)) return false;
   replacement.commit();
   load(std::move(text), false);
+  reread();  // for the new stamp
   return true;
 }
 
@@ -81,6 +84,7 @@ bool WorkFile::write_edits() { return write(jobs_.edited()); }
 void WorkFile::remove() {
   if_missing_.clear();
   remove_file(path_);
+  reread();
 }
 
 void WorkFile::tidy() const {
@@ -114,7 +118,6 @@ bool WorkFile::merge_additions() {
     remove_file(merging_file());
   }
   for (const Path& add_file : add_files()) {
-    reread();
     const auto lock = try_lock(add_file);
     if (!lock || is_being_written(add_file)) return false;
     const auto stamp = stamp_of(add_file);
@@ -136,8 +139,8 @@ std::optional<std::string> WorkFile::merged_with(const Path& add_file) try {
   std::string text = append_work(jobs_.original(), added);
   check_work_limits(text, fmt::format("{} with {}", path_.string(), add_file.string()));
   return text;
-} catch (const Refusal& refusal) {
-  log::warning("{}; not merged", refusal.what());
+} catch (const std::runtime_error& error) {
+  log::warning("{}; not merged", error.what());
   turned_down_.push_back(stamp_of(add_file).value_or(FileStamp{}));
   return std::nullopt;
 }

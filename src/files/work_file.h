@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "files/worktodo.h"
+#include "os/clock.h"
 #include "os/file.h"
 
 namespace mfaktd {
@@ -56,6 +57,7 @@ class WorkFile {
   Worktodo jobs_;
   bool loaded_ = false;
   std::optional<FileStamp> stamp_;
+  Clock::time_point last_seen_;
   std::vector<FileStamp> turned_down_;
   std::unordered_set<std::size_t> reported_;  // hashes of bad lines, which get one message each
 };

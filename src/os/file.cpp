@@ -61,7 +61,7 @@ std::optional<FileStamp> stamp_of(const Path& path) {
   }
   const auto modified = seconds(status.st_mtim.tv_sec) + nanoseconds(status.st_mtim.tv_nsec);
   return FileStamp{status.st_ino, static_cast<std::uint64_t>(status.st_size),
-                   system_clock::time_point(modified)};
+                   system_clock::time_point(modified), status.st_mode};
 }
 
 std::optional<std::string> read_file(const Path& path, std::uint64_t limit, std::uint64_t offset) {

@@ -26,6 +26,7 @@ struct FileStamp {
   std::uint64_t inode = 0;
   std::uint64_t size = 0;
   std::chrono::system_clock::time_point modified;
+  std::uint32_t mode = 0;
 
   [[nodiscard]] auto age() const { return std::chrono::system_clock::now() - modified; }
 

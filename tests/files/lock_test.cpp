@@ -52,12 +52,15 @@ TEST_F(Locks, AForeignOneIsRespectedWhileWorkGoesOnAndBrokenWhenOld) {
     box.write(name, "");
     age(name, 5min);
     WorkQueue queue(settings);
-    for (const Stage& stage : {kA, kB}) {
-      EXPECT_EQ(value_of(queue.take()).progress.stage, stage);
-      queue.finish(searched(stage));
-      queue.sync();
-    }
-    EXPECT_FALSE(queue.flush());
+    const std::string warnings = warnings_of([&] {
+      for (const Stage& stage : {kA, kB}) {
+        EXPECT_EQ(value_of(queue.take()).progress.stage, stage);
+        queue.finish(searched(stage));
+        queue.sync();
+      }
+      EXPECT_FALSE(queue.flush());
+    });
+    EXPECT_THAT(warnings, testing::MatchesRegex(fmt::format("[^\n]*another program holds {}[^\n]*\n", name)));
     EXPECT_TRUE(box.has(name));
     EXPECT_EQ(box.read("worktodo.txt"), kWork);
     EXPECT_EQ(box.read("results.json.txt"), "");

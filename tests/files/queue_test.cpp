@@ -164,6 +164,34 @@ TEST_F(Queue, AddFilesAreMergedAfterAnOpenLastLine) {
   EXPECT_THAT(box.names(), ElementsAre("results.json.txt", "results.txt", "worktodo.txt"));
 }
 
+TEST_F(Queue, ADuplicateInTheAddFileIsNotWorkedAgain) {
+  box.write("worktodo.txt", "Factor=127,10,20\n");
+  box.write("worktodo.add", "Factor=127,10,20\n");
+  WorkQueue queue(settings);
+  queue.finish(searched(next(queue)));
+  queue.sync();
+  EXPECT_THAT(work_through(queue), IsEmpty());
+  EXPECT_EQ(box.read("worktodo.txt"), "");
+}
+
+TEST_F(Queue, AnUnreadableAddFileHoldsUpNothing) {
+  box.write("worktodo.txt", "Factor=127,10,20\n");
+  std::filesystem::create_directory("worktodo.add");
+  EXPECT_THAT(warnings_of([&] { EXPECT_THAT(work_through(), ElementsAre(kA)); }),
+              HasSubstr("cannot read worktodo.add"));
+}
+
+TEST_F(Queue, ARemovedWorkFileWantsNothing) {
+  box.write("worktodo.txt", "Factor=127,10,20\n");
+  WorkQueue queue(settings);
+  queue.take();
+  std::filesystem::remove("worktodo.txt");
+  EXPECT_TRUE(eventually([&] {
+    queue.sync();
+    return !queue.is_wanted(kA);
+  }));
+}
+
 TEST_F(Queue, AnAddFileIsMergedDuringAJobUnlessThatIsOff) {
   box.write("worktodo.add", "Factor=127,10,20\n");
   settings.work_file_add_delay = {};

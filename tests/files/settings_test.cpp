@@ -55,7 +55,8 @@ TEST(Settings, FilesAsPeopleSaveThemEqualCleanOnes) {
   for (const char* text :
        {"\xEF\xBB\xBFStages=0\nV5UserID=ada\n", "Stages=0\r\nV5UserID=ada\r\n", "Stages=0\rV5UserID=ada",
         "stages=0\nv5userid=ada", "  Stages = 0 \n\tV5UserID\t=\tada\n", "[mfakto]\nStages=0\nV5UserID=ada\n",
-        "# a\n; b\n// c\n\nStages=0 # off\nV5UserID=ada ; me\n", "Stages=0;off\nV5UserID=\"ada\"\n",
+        "# a\n; b\n// c\n\nStages=0 # off\nV5UserID=ada ; me\n",
+        "Stages=\"0\";off\nComputerID= # none\nV5UserID=\"ada\"\n",
         "Stages=0\nStages=0\nV5UserID=ada\ngpusievesize=96\n"}) {
     const auto [settings, warnings] = parse(text);
     EXPECT_EQ(settings, clean) << text;
