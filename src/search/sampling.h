@@ -30,8 +30,8 @@ struct Witness {
 // Computes the candidate's residue with GMP.
 Witness witness_for(const Number& number, u128 k, bool inverse);
 
-// Fermat's test to base 2, continued from the residue. It passes under one composite candidate in 10^4,
-// which no count notices, in a fifth of is_prime's time.
+// Fermat's test to base 2, continued from the residue. The few composites that pass it are
+// lost in the model's slack, and it is much quicker than is_prime.
 bool is_probable_prime(const Number& number, const Witness& witness);
 
 // Whether the stage's residues are uniform enough to count. They are not if 2^p is a small power of q, or

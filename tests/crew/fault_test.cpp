@@ -77,7 +77,7 @@ TEST_F(Faults, AHungWorkerIsReplaced) {
 
 TEST_F(Faults, ALossThatOnlyTheCountShowsIsCaught) {
   start("a,fault=skip,kernel=first,rate=2e7");
-  crew->add({{{{3321933473}, 60, 62}}});
+  crew->add({{{{3321933473}, 70, 71}}});
   poll_until([&] { return !crew->devices().empty() && crew->devices()[0].kernel == "second"; });
   EXPECT_THAT(logged(), AllOf(HasSubstr("kernel first: failed the audit"), HasSubstr("were expected")));
 }

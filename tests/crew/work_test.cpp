@@ -77,8 +77,9 @@ TEST_F(Work, ResumesFromACheckpointWithoutRepeatingIt) {
 
   start("b");
   finished.clear();
-  expect_right(finish(crew->add({part})));
-  EXPECT_LT(crew->devices()[0].swept, 2 * Classes(kTwoFactors).size() - 10'000'000);
+  const TaskId rest = crew->add({part});
+  EXPECT_EQ(crew->status(rest).left, Classes(kTwoFactors).size() - 5'000'000);
+  expect_right(finish(rest));
   EXPECT_THAT(announced, UnorderedElementsAreArray(kItsFactors));
 }
 

@@ -7,7 +7,7 @@
 namespace mfaktd {
 namespace {
 
-// Witnesses a second from each device. One costs the host about 8 microseconds.
+// Witnesses a second from each device. One costs the host about 4 microseconds.
 constexpr double kUsualWitnessRate = 1000;
 constexpr double kHighestWitnessRate = 4000;  // toward filling the record of a short stage
 constexpr double kFewestWitnessesPerTask = 32;

@@ -121,7 +121,7 @@ std::vector<Trial> short_self_test(const KernelInfo& kernel, Form form, Random& 
 }
 
 Span random_probe(const std::vector<Span>& spans, Random& random) {
-  constexpr u64 kLength = 256;  // holds 18 primes or more, on average, and takes 0.3 ms to check
+  constexpr u64 kLength = 256;  // holds 18 primes or more, on average
   const Span& span = spans[random_below(spans.size(), random)];
   const u64 length = std::min(kLength, span.count);
   return {span.k(random_below(span.count - length + 1, random)), length};
