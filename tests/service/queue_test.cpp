@@ -1,3 +1,5 @@
+#include "files/checkpoint.h"
+#include "search/classes.h"
 #include "service/folder.h"
 
 namespace mfaktd::test {
@@ -53,6 +55,44 @@ TEST_F(Queue, StopAfterFactor2EndsWithTheClassAndDropsTheLine) {
   EXPECT_EQ(run(on_cpu()).status, 0);
   EXPECT_THAT(results(), ElementsAre("100043 1-52* 200087", "521 1-20"));
   EXPECT_EQ(read("worktodo.txt"), "");
+}
+
+// The first stage of this line is all but done, and has that factor. The second is taken while it runs.
+class TwoStages : public Folder {
+ protected:
+  TwoStages() {
+    const Stage stage = first_stage({{100043}, 1, 80});
+    Progress progress{.stage = stage, .factors = {200087}};
+    progress.done.add({0, Classes(stage).size() - 1000});
+    progress.imported = progress.done;
+    write("M100043.ckp", format_checkpoint(progress));
+    write("worktodo.txt", "Factor=N/A,100043,1,80\n");
+  }
+};
+
+TEST_F(TwoStages, AFactorDropsTheSecondWithoutATrace) {
+  EXPECT_EQ(run(on_cpu()).status, 0);
+  EXPECT_THAT(results(), ElementsAre("100043 1-57 200087"));
+  EXPECT_EQ(read("worktodo.txt"), "");
+  EXPECT_THAT(names(), ElementsAre("audit", "results.json.txt", "results.txt", "worktodo.txt"));
+}
+
+TEST_F(TwoStages, StopAfterFactor0GoesOnToTheSecond) {
+  write("mfakto.ini", "StopAfterFactor=0\n");
+  Running daemon = start(on_cpu());
+  ASSERT_TRUE(await_results(1));
+  await_status("/job/bitlo", 57);
+  EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
+  EXPECT_THAT(results(), ElementsAre("100043 1-57 200087"));
+  EXPECT_EQ(read("worktodo.txt"), "Factor=N/A,100043,57,80\n");
+}
+
+TEST_F(Queue, CheckpointsCanGoByClassesInsteadOfTime) {
+  write("mfakto.ini", "Checkpoints=2\nCheckpointDelay=3600\n");
+  Running daemon = start(on_cpu({"-tf", "9941", "52", "53"}));  // a Mersenne prime: no factor forces one
+  ASSERT_TRUE(eventually([&] { return has("M9941.ckp"); }));
+  EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
+  EXPECT_TRUE(parse_checkpoint(read("M9941.ckp")).done.size() > 0);
 }
 
 TEST_F(Queue, WagstaffNumbersHaveFilesOfTheirOwn) {
