@@ -5,11 +5,11 @@
 // Integers are held as subnormal doubles, whose bits are the integer and whose every operation rounds to a
 // whole number. So quotients need no rounding step, and words no conversion.
 //
-// x = a 2^SPLIT + b, with |b| < 2.8 * 2^SPLIT and 2^40 < q. A lean step takes its quotient from a^2 alone,
+// x = a 2^SPLIT + b, with |b| < 2.75 * 2^SPLIT and 2^40 < q. A lean step takes its quotient from a^2 alone,
 // which saves an operation and leaves x larger. docs/mathematics.md derives these bounds:
-//   SPLIT 26, LEAN_STEPS 2 (all)            q < 2^77   |x| < 1.67q
-//   SPLIT 28, LEAN_STEPS 1 (not doubled)    q < 2^79   |x| < 1.78q
-//   SPLIT 28, LEAN_STEPS 0                  q < 2^80   |x| < 0.68q
+//   SPLIT 26, LEAN_STEPS 2 (all)            q < 2^77   |x| < 1.75q
+//   SPLIT 28, LEAN_STEPS 1 (not doubled)    q < 2^79   |x| < 1.75q
+//   SPLIT 28, LEAN_STEPS 0                  q < 2^80   |x| < 0.67q
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
@@ -98,7 +98,7 @@ State square(State s, uint doubled) {
 // A small residue lies near 0; or near q or -q, if x can reach them.
 bool in_window(State s, ulong window) {
   const double limit = as_double(window);
-  return fabs(s.a) <= limit || (LEAN_STEPS > 0 && fabs(fma(s.half_q, -2, fabs(s.a))) <= limit);
+  return (fabs(s.a) <= limit) | (LEAN_STEPS > 0 && fabs(fma(s.half_q, -2, fabs(s.a))) <= limit);
 }
 
 // b and a.

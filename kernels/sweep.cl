@@ -28,6 +28,35 @@ uint3 candidate(ulong q_low, uint q_high, ulong step, uint index) {
 
 #define EACH_LANE _Pragma("unroll") for (uint j = 0; j < LANES; ++j)
 
+void square_all(State* states, uint doubled) { EACH_LANE states[j] = square(states[j], doubled); }
+
+#ifdef PROGRAM
+void run_program(State* states, const struct Launch launch) {
+#pragma unroll
+  for (int bit = SQUARINGS - 1; bit >= 0; --bit) square_all(states, PROGRAM >> bit & 1);
+}
+#else
+void square_as_told(State* states, bool doubled) { doubled ? square_all(states, 1) : square_all(states, 0); }
+
+// Two squarings a turn: with one, the loop and its joins cost a fifth of the time.
+void run_program(State* states, const struct Launch launch) {
+  const uint pairs = launch.squarings / 2;
+  if (launch.squarings % 2 != 0) square_as_told(states, launch.program >> 2 * pairs);
+  ulong program = launch.program << 1 << (63 - 2 * pairs);
+#pragma unroll 1
+  for (uint left = pairs; left != 0; --left, program <<= 2) {
+    const uint next = words_of(program).y;
+    if (next >= 0x80000000u) {
+      square_all(states, 1);
+      square_as_told(states, next >= 0xc0000000u);
+    } else {
+      square_all(states, 0);
+      square_as_told(states, next >= 0x40000000u);
+    }
+  }
+}
+#endif
+
 // Tests the list's entries from `first`; those from `end` on are filler.
 void test_turn(local const uint* list, uint first, uint end, const struct Candidates from,
                const struct Launch launch, global struct Report* report, global struct RawSample* samples) {
@@ -37,21 +66,7 @@ void test_turn(local const uint* list, uint first, uint end, const struct Candid
     const uint index = list[min(first + j * GROUP, end - 1)];
     states[j] = begin(candidate(from.q_low, from.q_high, launch.step, index), launch.start);
   }
-#ifdef PROGRAM
-#pragma unroll
-  for (int bit = SQUARINGS - 1; bit >= 0; --bit) {
-    EACH_LANE states[j] = square(states[j], PROGRAM >> bit & 1);
-  }
-#else
-#pragma unroll 1
-  for (int bit = (int)launch.squarings - 1; bit >= 0; --bit) {
-    if (launch.program >> bit & 1) {
-      EACH_LANE states[j] = square(states[j], 1);
-    } else {
-      EACH_LANE states[j] = square(states[j], 0);
-    }
-  }
-#endif
+  run_program(states, launch);
   EACH_LANE {
     if (in_window(states[j], launch.window) && first + j * GROUP < end) {
       const long2 value = residue(states[j]);
@@ -64,11 +79,11 @@ void test_turn(local const uint* list, uint first, uint end, const struct Candid
 
 // Lists the set bits of `bits` from `at` while there is room, and returns those left over.
 uint list_bits(local uint* list, uint at, uint bits, uint origin) {
-  local const uint* end = list + min(at + popcount(bits), (uint)LIST_LENGTH);
+  const uint end = min(at + popcount(bits), (uint)LIST_LENGTH);
 #pragma unroll 1
-  for (local uint* entry = list + min(at, (uint)LIST_LENGTH); entry != end; ++entry) {
+  for (; at < end; ++at) {
     const uint bit = 31 - clz(bits);
-    *entry = origin + bit;
+    list[at] = origin + bit;
     bits ^= 1u << bit;
   }
   return bits;

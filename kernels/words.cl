@@ -63,5 +63,13 @@ uint negated_inverse(uint q) {
 
 // The 32 bits of a three-word number from bit `from` up.
 uint bits_from(uint3 n, uint from) {
-  return from < 32 ? upsample(n.y, n.x) >> from : upsample(n.z, n.y) >> (from - 32);
+  if (from >= 64) return n.z >> (from - 64);
+  const uint low = from < 32 ? n.x : n.y, high = from < 32 ? n.y : n.z;
+#ifdef USE_PTX
+  uint bits;
+  asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(low), "r"(high), "r"(from));
+  return bits;
+#else
+  return upsample(high, low) >> from % 32;
+#endif
 }

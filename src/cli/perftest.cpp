@@ -14,7 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kDefaultRepeats = 10;  // mfakto's
-constexpr double kSecondsPerRepeat = 0.3;
+constexpr double kSecondsPerRepeat = 0.2;
 
 std::vector<Workload> chosen_workloads(const std::string& names) {
   if (names.empty()) return {kWorkloads.begin(), kWorkloads.end()};

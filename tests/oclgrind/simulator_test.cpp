@@ -18,6 +18,7 @@ class Simulator : public testing::Test {
     setenv("OCLGRIND_LOG", log_.c_str(), 1);
     setenv("OCLGRIND_DATA_RACES", "1", 1);
     setenv("OCLGRIND_CHECK_API", "1", 1);
+    setenv("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable", 1);  // it lacks the optimiser's funnel shifts
     setenv("OCLGRIND_LOCAL_MEM_SIZE", "131072", 1);
     // NOLINTEND(concurrency-mt-unsafe)
     device = list_devices(OCLGRIND_DRIVER).at(0);

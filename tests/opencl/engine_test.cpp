@@ -16,7 +16,10 @@ std::unique_ptr<Engine> with_host_sieve() {
 
 INSTANTIATE_TEST_SUITE_P(
     OpenCl, EngineConformance,
-    testing::Values(Subject{.name = "device_sieve", .open = with_device_sieve, .boundary_bits = 18},
+    testing::Values(Subject{.name = "device_sieve",
+                            .open = with_device_sieve,
+                            .boundary_bits = 18,
+                            .huge_span = opencl::test_device().is_gpu},
                     Subject{.name = "host_sieve", .open = with_host_sieve, .boundary_bits = 18}),
     testing::PrintToStringParamName());
 
@@ -85,6 +88,15 @@ TEST(OpenClEngine, AnOverflowOfSamplesIsRedone) {
   EXPECT_EQ(findings.samples.size(), findings.tested);
   EXPECT_GT(findings.tested, 20000);
   EXPECT_EQ(contract_breach(batch, findings), "");
+}
+
+TEST(OpenClEngine, TuningShortensLaunchesToTheSetting) {
+  const opencl::Options options{.use_doubles = false, .longest_launch = std::chrono::milliseconds(0)};
+  opencl::Runner runner(opencl::test_device(), options);
+  const opencl::Tuning tuning = tuning_for(runner, options);
+  EXPECT_GT(tuning.rate, 0);
+  EXPECT_EQ(tuning.shape.launch_tiles, 1);
+  EXPECT_GT(default_shape(runner.device()).launch_tiles, 1);
 }
 
 TEST(OpenClEngine, RefusesCandidatesOutsideTheKernelsRange) {

@@ -23,6 +23,15 @@ std::string binary_of(const Program& program) {
 
 }  // namespace
 
+std::vector<std::string_view> sweep_files(const Arithmetic& arithmetic) {
+  return {"layout.h", "words.cl", arithmetic.file, "tile_sieve.cl", "sweep.cl"};
+}
+
+std::string sweep_options(const Arithmetic& arithmetic, const Shape& shape) {
+  return fmt::format("{} -DTILE_BITS={} -DGROUP={} -DLANES={} -DLIST_LENGTH={}", arithmetic.options,
+                     shape.tile_bits, shape.group, shape.lanes, shape.list_length());
+}
+
 Compiler::Compiler(const Context& context, const Cache& cache, bool rebuild)
     : context_(context), cache_(cache), rebuild_(rebuild) {}
 
@@ -38,16 +47,12 @@ RootKernels Compiler::roots() const {
 
 SizedKernel Compiler::sweep(const Arithmetic& arithmetic, Shape shape, const Schedule* unrolled) const {
   while (true) {
-    std::string options =
-        fmt::format("{} -DTILE_BITS={} -DGROUP={} -DLANES={} -DLIST_LENGTH={}", arithmetic.options,
-                    shape.tile_bits, shape.group, shape.lanes, shape.list_length());
+    std::string options = sweep_options(arithmetic, shape);
     if (unrolled != nullptr) {
       options += fmt::format(" -DPROGRAM={}ul -DSQUARINGS={}", unrolled->program, unrolled->squarings);
     }
-    const Program program = build({arithmetic.info.name,
-                                   {"layout.h", "words.cl", arithmetic.file, "tile_sieve.cl", "sweep.cl"},
-                                   options,
-                                   unrolled == nullptr});
+    const Program program =
+        build({arithmetic.info.name, sweep_files(arithmetic), options, unrolled == nullptr});
     Kernel kernel(program, "sweep");
     const u32 granted = kernel.largest_group(context_);
     if (granted >= shape.group) return {std::move(kernel), shape.group};

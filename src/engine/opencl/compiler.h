@@ -19,6 +19,10 @@ struct RootKernels {
   SizedKernel mark;
 };
 
+// What a sweep kernel is built from.
+std::vector<std::string_view> sweep_files(const Arithmetic& arithmetic);
+std::string sweep_options(const Arithmetic& arithmetic, const Shape& shape);
+
 // Throws std::runtime_error, which names the compiler's log, if a kernel is rejected.
 class Compiler {
  public:

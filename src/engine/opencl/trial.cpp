@@ -60,12 +60,13 @@ Speed time_trial(Runner& runner, const Batch& model, double count, bool checked,
     timed.probe = {span.k(span.count - std::min(span.count, kMaxProbeLength)),
                    std::min(span.count, kMaxProbeLength)};
   }
-  // The first run compiles and builds tables. The next two keep the device full at both ends of the timing.
+  // Three short runs compile, build tables and allocate. Two more keep the device full at both ends of the
+  // timing.
   const Shape& shape = runner.shape();
   const double full = static_cast<double>(shape.tile_bits) * shape.launch_tiles * shape.queues;
   const Batch filler = batch_of(model, std::min(count, 2 * full));
-  submit(filler);
-  await(runner);
+  for (int i = 0; i < 3; ++i) submit(filler);
+  for (int i = 0; i < 3; ++i) await(runner);
   const Clock::time_point submitted = Clock::now();
   submit(filler);
   submit(timed);

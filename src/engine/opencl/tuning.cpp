@@ -52,7 +52,7 @@ class Tuner {
     rank_kernels();
     if (best_.rate < kWorthSearching && !options_.tune_thoroughly) return best_;
     const std::string kernel = *std::ranges::find_if(best_.kernels, takes_wavefront);
-    for (int pass = 0; pass < (options_.tune_thoroughly ? 3 : 2); ++pass) {
+    for (int pass = 0; pass < (options_.tune_thoroughly ? 3 : 1); ++pass) {
       // Anew, because a card slows down as it warms up or meets its power limit.
       if (const double rate = rate_of(kernel, best_.shape); rate > 0) best_.rate = rate;
       for (const Dimension& dimension : kSpace) {
@@ -127,7 +127,7 @@ class Tuner {
   }
 
   bool adopt_if_faster(const std::string& kernel, const Shape& shape) {
-    const double allowed = options_.tune_thoroughly ? 120 : 15;  // seconds
+    const double allowed = options_.tune_thoroughly ? 120 : 13;  // seconds
     const double noise = options_.tune_thoroughly ? 1.003 : 1.01;
     if (seconds_since(began_) > allowed || !fits(shape, runner_.device()) || !is_brief(shape)) return false;
     const double rate = rate_of(kernel, shape);
@@ -192,9 +192,10 @@ Tuning tuning_for(Runner& runner, const Options& options) {
   if (options.skip_tuning) return start;
   // Other kernels or other settings need another tuning.
   std::string key = fmt::format("{} {}\n", to_text(start), options.longest_launch.count());
-  for (const std::string_view file : {"words.cl", "roots.cl", "tile_sieve.cl", "sweep.cl"})
-    key += kernel_source(file);
-  for (const std::string& kernel : start.kernels) key += kernel_source(arithmetic_named(kernel).file);
+  key += kernel_source("roots.cl");
+  for (const std::string& kernel : start.kernels) {
+    for (const std::string_view file : sweep_files(arithmetic_named(kernel))) key += kernel_source(file);
+  }
 
   if (const auto kept = runner.cache().load("tuning", key); kept && !options.tune_thoroughly) {
     Tuning tuning = from_text(*kept);

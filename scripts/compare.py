@@ -1,0 +1,217 @@
+#!/usr/bin/env python3
+"""Benchmarks mfaktd beside mfaktc or mfakto in one run, and rewrites the table and the chart of docs/performance.md."""
+
+import argparse
+import html
+import json
+import math
+import os
+import pty
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+# A peer times a class in whole milliseconds, so these are timed from outside, as queues of so many jobs.
+QUEUE_LENGTHS = {"short-classes": 5, "short-jobs": 30}
+LEAST_PEER_SECONDS = 3.0
+# A peer takes the first of two settings, so these go before its own.
+PEER_SETTINGS = "ProgressFormat=RATE %g\nPrintMode=0\nCheckpoints=0\nStages=0\nStopAfterFactor=0\n"
+TABLE = re.compile(r"(<!-- table -->\n).*?(<!-- end of table -->)", re.DOTALL)
+COLOURS = ["#1f6feb", "#8b949e", "#d29922", "#3fb950"]
+
+
+@dataclass(frozen=True)
+class Job:
+    exponent: int
+    lo: int
+    hi: int
+
+    def ghz_days(self) -> float:
+        """PrimeNet's credit for one bit level above 64."""
+        return 1680 / self.exponent * 0.016968 * 2.0 ** (self.hi - 48)
+
+    def and_next(self, count: int) -> list["Job"]:
+        jobs = [self]
+        exponent = self.exponent
+        while len(jobs) <= count:
+            exponent += 2
+            if all(exponent % divisor for divisor in range(3, math.isqrt(exponent) + 1, 2)):
+                jobs.append(Job(exponent, self.lo, self.hi))
+        return jobs
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    program: Path
+    short_program: Path
+
+    @staticmethod
+    def parse(text: str) -> "Peer":
+        name, _, paths = text.partition("=")
+        programs = [Path(path).resolve() for path in paths.split(",")]
+        if not paths or len(programs) > 2 or not all(program.is_file() for program in programs):
+            raise argparse.ArgumentTypeError(f"{text} is not NAME=PROGRAM or NAME=PROGRAM,PROGRAM")
+        return Peer(name, programs[0], programs[-1])
+
+
+@dataclass
+class Row:
+    name: str
+    job: Job
+    rates: list[float]  # mfaktd's, then each peer's
+
+
+@contextmanager
+def work_folder(peer: Path | None) -> Iterator[Path]:
+    """An empty folder, or one with the peer's own settings and kernels."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for file in peer.parent.iterdir() if peer else []:
+            if file.suffix == ".ini":
+                (folder / file.name).write_bytes(PEER_SETTINGS.encode() + file.read_bytes())
+            elif file.suffix in (".cl", ".h"):
+                (folder / file.name).symlink_to(file)
+        yield folder
+
+
+def queue_rate(command: list[str], folder: Path, first: Job, count: int) -> float:
+    """The rate on `count` jobs, as what they add to a run of one job. That leaves start-up out."""
+
+    def seconds_for(jobs: list[Job]) -> float:
+        lines = "".join(f"Factor=N/A,{job.exponent},{job.lo},{job.hi}\n" for job in jobs)
+        (folder / "worktodo.txt").write_text(lines)
+        start = time.monotonic()
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        return time.monotonic() - start
+
+    warm_up, alone, *jobs = first.and_next(count + 2)
+    seconds_for([warm_up])
+    extra = seconds_for(jobs) - seconds_for([alone])
+    return sum(job.ghz_days() for job in jobs[1:]) / extra * 86400
+
+
+def printed_rate(program: Path, folder: Path, job: Job) -> float:
+    """The median of the rates that the peer prints for its first classes."""
+    reader, terminal = pty.openpty()  # on a pipe, its lines would wait in a buffer
+    command = [str(program), "-tf", str(job.exponent), str(job.lo), str(job.hi)]
+    rates: list[float] = []
+    with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=terminal) as peer:
+        os.close(terminal)
+        start = time.monotonic()
+        try:
+            with open(reader, errors="replace") as lines:
+                for line in lines:
+                    rates += [float(rate) for rate in re.findall(r"RATE +([0-9.]+)", line)]
+                    if rates and time.monotonic() - start > LEAST_PEER_SECONDS:
+                        break
+        except OSError:
+            sys.exit(f"{' '.join(command)} ended before it could be timed")
+        finally:
+            peer.kill()
+    return statistics.median(rates)
+
+
+def peer_rate(peer: Peer, workload: str, job: Job) -> float:
+    program = peer.short_program if workload in QUEUE_LENGTHS else peer.program
+    with work_folder(program) as folder:
+        if workload in QUEUE_LENGTHS:
+            return queue_rate([str(program)], folder, job, QUEUE_LENGTHS[workload])
+        return printed_rate(program, folder, job)
+
+
+def measure(mfaktd: Path, peers: list[Peer], repeats: int) -> tuple[str, list[Row]]:
+    with work_folder(None) as folder:
+        command = [str(mfaktd), "--perftest", str(repeats), "--json"]
+        report = json.loads(subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout)
+    print(json.dumps(report), file=sys.stderr)
+    rows = []
+    peer_rates: dict[Job, list[float]] = {}
+    for workload in report["workloads"]:
+        name, job = workload["name"], Job(workload["exponent"], workload["bitlo"], workload["bithi"])
+        rate = workload["ghz_days_per_day"]
+        if name in QUEUE_LENGTHS:
+            with work_folder(None) as folder:
+                rate = queue_rate([str(mfaktd)], folder, job, QUEUE_LENGTHS[name])
+        if job not in peer_rates:
+            peer_rates[job] = [peer_rate(peer, name, job) for peer in peers]
+        rows.append(Row(name, job, [rate, *peer_rates[job]]))
+    return ", ".join(device["name"] for device in report["devices"]), rows
+
+
+def table(device: str, names: list[str], rows: list[Row]) -> str:
+    lines = [
+        f"GHz-days/day on one {device}:\n",
+        f"| Workload | Job | {' | '.join(names)} | × {names[1]} |",
+        "|---|---|" + "--:|" * (len(names) + 1),
+    ]
+    for row in rows:
+        rates = " | ".join(f"{rate:,.0f}" for rate in row.rates)
+        job = f"M{row.job.exponent}, {row.job.lo}–{row.job.hi}"
+        lines.append(f"| {row.name} | {job} | {rates} | {row.rates[0] / row.rates[1]:.2f} |")
+    return "\n".join(lines) + "\n"
+
+
+def chart(device: str, names: list[str], rows: list[Row]) -> str:
+    left, width, bar, top = 160, 460, 13, 56
+    pitch = bar * len(names) + 10
+    scale = width / max(rate for row in rows for rate in row.rates)
+
+    def text(x: float, y: float, words: str, style: str = "") -> str:
+        return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{html.escape(words)}</text>'
+
+    def box(x: float, y: float, length: float, program: int) -> str:
+        colour = COLOURS[program % len(COLOURS)]
+        return f'<rect x="{x:.0f}" y="{y:.0f}" width="{length:.0f}" height="{bar - 1}" fill="{colour}"/>'
+
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{top + pitch * len(rows)}"'
+        ' font-family="sans-serif" font-size="12" fill="#24292f">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        text(left, 20, f"GHz-days/day on one {device}", 'font-size="14" font-weight="bold"'),
+    ]
+    for program, name in enumerate(names):
+        parts += [box(left + 100 * program, 31, bar, program), text(left + 100 * program + 18, 41, name)]
+    for place, row in enumerate(rows):
+        y = top + pitch * place
+        parts.append(text(left - 8, y + pitch / 2, row.name, 'text-anchor="end"'))
+        for program, rate in enumerate(row.rates):
+            label = f"{rate:,.0f}" + (f" ({rate / row.rates[1]:.2f}×)" if program == 0 else "")
+            parts.append(box(left, y + bar * program, rate * scale, program))
+            parts.append(text(left + rate * scale + 5, y + bar * program + 10, label))
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mfaktd", type=Path)
+    parser.add_argument(
+        "peers",
+        type=Peer.parse,
+        nargs="+",
+        metavar="NAME=PROGRAM[,PROGRAM]",
+        help="a peer, with its ini beside it; the second program is a build for short classes",
+    )
+    parser.add_argument("--docs", type=Path, default=Path(__file__).parent.parent / "docs")
+    parser.add_argument("--repeats", type=int, default=20, help="the N of --perftest")
+    arguments = parser.parse_args()
+    page = arguments.docs / "performance.md"
+    old = page.read_text(encoding="utf-8")
+
+    device, rows = measure(arguments.mfaktd.resolve(), arguments.peers, arguments.repeats)
+    names = ["mfaktd", *(peer.name for peer in arguments.peers)]
+    new = table(device, names, rows)
+    print(new)
+    page.write_text(TABLE.sub(lambda found: found[1] + new + found[2], old), encoding="utf-8")
+    (arguments.docs / "performance.svg").write_text(chart(device, names, rows), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
