@@ -174,7 +174,8 @@ std::string_view Worktodo::view(Extent extent) const {
 
 std::span<const u32> Worktodo::lines_of(u64 exponent) const {
   const auto exponent_of = [&](u32 index) { return lines_[index].range.number.exponent; };
-  return std::ranges::equal_range(by_range_, exponent, {}, exponent_of);
+  return {std::ranges::lower_bound(by_range_, exponent, {}, exponent_of),
+          std::ranges::upper_bound(by_range_, exponent, {}, exponent_of)};
 }
 
 void Worktodo::count(const Line& line, int sign) {
