@@ -68,7 +68,8 @@ TEST_F(Simulator, EveryKernelIsCleanInTheSmallestShape) {
   expect_right(*engine, engine->kernels().front(), 5000, shape.depth);
 }
 
-TEST_F(Simulator, TheLargestShapeIsClean) {
+// Takes 80 s, so it runs only with --gtest_also_run_disabled_tests.
+TEST_F(Simulator, DISABLED_TheLargestShapeIsClean) {
   const Shape shape{.tile_bits = 1 << 19,
                     .group = 1024,
                     .lanes = 3,
@@ -79,6 +80,20 @@ TEST_F(Simulator, TheLargestShapeIsClean) {
                     .medium_limit = 540000,
                     .depth = 600000};
   ASSERT_TRUE(fits(shape, device));
+  const auto engine = engine_in(shape, {"cl_int60"}, {}, device);
+  expect_right(*engine, engine->kernels().front(), shape.tile_bits, shape.depth);
+}
+
+TEST_F(Simulator, AFullSizedGroupIsClean) {
+  const Shape shape{.tile_bits = 1 << 15,
+                    .group = 256,
+                    .lanes = 3,
+                    .queues = 1,
+                    .launch_tiles = 2,
+                    .mark_groups = 2,
+                    .dense_limit = 1 << 9,
+                    .medium_limit = 40000,
+                    .depth = 60000};
   const auto engine = engine_in(shape, {"cl_int60"}, {}, device);
   expect_right(*engine, engine->kernels().front(), shape.tile_bits, shape.depth);
 }

@@ -1,7 +1,6 @@
 #include "engine/opencl/host_sieve.h"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <deque>
 #include <future>
@@ -24,15 +23,13 @@ class HostSieve final : public Sieve {
     }
   }
 
-  // Idle threads mean that the device is the slower side, and a deeper sieve relieves it. Threads that
-  // never rest mean that it waits for them.
+  // Threads that wait for slots mean that the device is the slower side, and a deeper sieve relieves it. If
+  // they never do, it waits for them.
   u32 best_limit(const Plan& plan, double /*job_size*/) override {
-    constexpr double kLeastEvidence = 0.4;  // seconds
-    if (const double elapsed = seconds_since(last_change_); elapsed > kLeastEvidence) {
-      const double busy = busy_seconds_.exchange(0) / (elapsed * threads_);
-      if (busy > 0.95) depth_ = std::max(depth_ / 2, kMinSieveLimit);
-      if (busy < 0.8 && busy > 0) depth_ = std::min(depth_ * 2, kDeepest);
-      last_change_ = Clock::now();
+    if (looks_ >= kLeastLooks) {
+      if (blocked_looks_ == 0) depth_ = std::max(depth_ / 2, kMinSieveLimit);
+      if (blocked_looks_ > looks_ / 3) depth_ = std::min(depth_ * 2, kDeepest);
+      looks_ = blocked_looks_ = 0;
     }
     return static_cast<u32>(std::clamp<u64>(plan.candidates / plan.pieces.size(), kMinSieveLimit, depth_));
   }
@@ -49,7 +46,7 @@ class HostSieve final : public Sieve {
   std::optional<Sieved> prepare(Lane& lane, const Plan& /*plan*/, u32 /*limit*/, const Buffer& /*pieces*/,
                                 Launch& launch) override {
     start_threads();
-    if (sieving_.empty() || sieving_.front()->survivors.wait_for(Seconds(0)) != std::future_status::ready) {
+    if (sieving_.empty() || !sieving_.front()->ready()) {
       return std::nullopt;
     }
     Slot& slot = *free_.emplace_back(std::move(sieving_.front()));
@@ -63,6 +60,7 @@ class HostSieve final : public Sieve {
 
  private:
   static constexpr u32 kDeepest = u32{1} << 24;  // a thread's state then takes 4 MiB
+  static constexpr u32 kLeastLooks = 30;
 
   struct Task {
     std::shared_ptr<const Plan> plan;
@@ -72,6 +70,8 @@ class HostSieve final : public Sieve {
   };
   struct Slot {
     Slot(const Context& context, Queue& idle, size_t bytes) : bitmap(context, idle, bytes) {}
+
+    [[nodiscard]] bool ready() const { return survivors.wait_for(Seconds(0)) == std::future_status::ready; }
 
     PinnedMemory bitmap;
     cpu::Sieve sieve;
@@ -87,13 +87,16 @@ class HostSieve final : public Sieve {
           std::async(std::launch::async, &HostSieve::fill, this, std::ref(slot), waiting_.front());
       waiting_.pop_front();
     }
+    if (waiting_.empty()) return;
+    const auto unfinished = std::ranges::count_if(sieving_, [](const auto& slot) { return !slot->ready(); });
+    ++looks_;
+    blocked_looks_ += unfinished < threads_ ? 1 : 0;
   }
 
   u32 fill(Slot& slot, const Task& task) {
     os::lower_thread_priority();
     turns_.acquire();
     const std::unique_ptr<Turns, void (*)(Turns*)> turn(&turns_, [](Turns* turns) { turns->release(); });
-    const Clock::time_point start = Clock::now();
     const Launch& launch = task.plan->steps[task.step].launch;
     u32 survivors = 0;
     for (u32 i = launch.first_piece; i < launch.first_piece + launch.pieces; ++i) {
@@ -103,7 +106,6 @@ class HostSieve final : public Sieve {
       slot.sieve.write(*task.primes, task.limit, task.plan->spans[i], words);
       for (const u32 word : words) survivors += std::popcount(word);
     }
-    busy_seconds_ += seconds_since(start);
     return survivors;
   }
 
@@ -112,9 +114,9 @@ class HostSieve final : public Sieve {
   u32 tile_words_;
   int threads_;
   Turns turns_;
-  std::atomic<double> busy_seconds_ = 0;
-  Clock::time_point last_change_ = Clock::now();
-  u32 depth_ = u32{1} << 16;
+  u32 looks_ = 0;
+  u32 blocked_looks_ = 0;  // those that found a thread with no slot to fill
+  u32 depth_ = u32{1} << 13;
   std::shared_ptr<const cpu::SievingPrimes> primes_;
   std::deque<Task> waiting_;
   std::deque<std::unique_ptr<Slot>> sieving_;  // in the order of the launches
