@@ -145,6 +145,8 @@ std::string encode_status(const Status& status) {
 }
 
 struct FolderStatus::Document {
+  explicit Document(Json contents) : json(std::move(contents)) {}
+
   Json json;
 
   [[nodiscard]] const Json& instances() const { return json.at("instances"); }
@@ -160,12 +162,12 @@ FolderStatus::FolderStatus(const Settings& settings) {
   for (const Path& file : files) {
     if (auto instance = read_instance(file)) instances.push_back(std::move(*instance));
   }
-  document_ = std::make_unique<Document>();
-  document_->json = {{"version", kFormatVersion},
-                     {"running", !instances.empty()},
-                     {"paused", stamp_of(kPauseFile).has_value()},
-                     {"queue", instances.empty() ? queue_json(read_backlog(settings), 0) : Json()},
-                     {"instances", instances}};
+  document_ = std::make_unique<Document>(
+      Json{{"version", kFormatVersion},
+           {"running", !instances.empty()},
+           {"paused", stamp_of(kPauseFile).has_value()},
+           {"queue", instances.empty() ? queue_json(read_backlog(settings), 0) : Json()},
+           {"instances", instances}});
 }
 
 FolderStatus::~FolderStatus() = default;
