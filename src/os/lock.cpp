@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include <cstring>
 #include <sstream>
 
 namespace mfaktd {
@@ -70,13 +71,14 @@ void FileLock::set_note(std::string_view note) {
 std::optional<FileLock> FileLock::claim(const Path& path) {
   while (true) {
     Descriptor file = create_marked(path, 0);
+    const int error = errno;
     // A dead process of another user may have left the file.
-    if (!file && errno == EACCES && stamp_of(path)) {
+    if (!file && error == EACCES && stamp_of(path)) {
       if (holder(path)) return std::nullopt;
       remove_file(path);
       continue;
     }
-    if (!file) throw FileError("create", path);
+    if (!file) throw FileError("create", path, std::strerror(error));
     if (auto lock = seize(path, std::move(file))) return lock;
     if (holder(path)) return std::nullopt;
   }

@@ -97,6 +97,16 @@ TEST_F(Locks, AHalfWrittenFileUnderAForeignOneIsNotBelieved) {
   EXPECT_EQ(value_of(parse_json(box.read("results.json.txt"))).assignment_id, kId);
 }
 
+TEST_F(Locks, AFolderThatIsNotOursToWriteIsNamedAsSuch) {
+  std::filesystem::permissions(".", std::filesystem::perms(0555));
+  const uid_t user = geteuid();
+  if (user == 0 && seteuid(65534) != 0) GTEST_SKIP() << "root cannot become another user here";
+  const std::string message = message_of<FileError>([&] { work_through(); });
+  ASSERT_EQ(seteuid(user), 0);
+  std::filesystem::permissions(".", std::filesystem::perms(0755));
+  EXPECT_EQ(message, "cannot create worktodo.txt.pid: Permission denied");
+}
+
 TEST_F(Locks, ASecondInstanceOnAWorkFileNamesTheFirst) {
   EXPECT_FALSE(running_instance(settings));
   const WorkQueue first(settings);

@@ -37,13 +37,11 @@ std::string after(const std::string& text, const mfaktd::Outcome& outcome) {
 TEST(Worktodo, EverySpellingIsTheSameJob) {
   for (const std::string& line :
        Strings{"Factor=127,5,61\n", "Factor=127,5,61", "Factor=N/A,127,5,61\r\n", "Factor=0,127,5,61\r",
-               "Factor=,127,5,61",
-               "\xEF\xBB\xBF"
-               "Factor=127,5,61\n",
-               "Factor = 127,5,61", "\t factor= N/A , M127 , 5 , 61 \n", "FACTOR=m127,05,061",
-               "Factor=any key#1,127,5,61", "Factor=127,5,61 // a, b", "Factor=127,5,61\\\\ a, 7, 8",
-               "Factor=127,5,61 # a, b", "Factor=127,5,61 from Ada",
-               "Factor=127,5,61 //" + std::string(60000, 'x'), fmt::format("Factor={},127,5,61", kId)}) {
+               "Factor=,127,5,61", "\uFEFFFactor=127,5,61\n", "Factor = 127,5,61",
+               "\t factor= N/A , M127 , 5 , 61 \n", "FACTOR=m127,05,061", "Factor=any key#1,127,5,61",
+               "Factor=127,5,61 // a, b", "Factor=127,5,61\\\\ a, 7, 8", "Factor=127,5,61 # a, b",
+               "Factor=127,5,61 from Ada", "Factor=127,5,61 //" + std::string(60000, 'x'),
+               fmt::format("Factor={},127,5,61", kId)}) {
     const Reading reading = read(line);
     EXPECT_THAT(reading.ranges, ElementsAre(Stage{{127}, 5, 61})) << line;
     EXPECT_THAT(reading.complaints, IsEmpty()) << line;
