@@ -32,6 +32,13 @@ u32 fitted_sieve_limit(const Batch& batch, const Kernel& kernel) {
   return std::max(static_cast<u32>(saving / per_candidate), kMinSieveLimit);
 }
 
+// Every thread gets a share of a batch, unless that is less than waking it is worth. A share is cut again to
+// even out the finish, while each piece still repays the sieve's start.
+u64 piece_length(u64 share, u32 sieve_limit) {
+  constexpr u64 kShortest = u64{1} << 16;
+  return std::max({share / 4, std::min(share, u64{8} * sieve_limit), kShortest});
+}
+
 class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(const Options& options) {
@@ -58,9 +65,7 @@ class CpuEngine final : public Engine {
   void submit(Batch batch) override {
     Job job{.task = prepare(std::move(batch))};
     for (const Span& span : job.task.batch.spans) job.unfinished += span.count;
-    // Several pieces a thread even out the finish, but each must repay the sieve's start.
-    job.piece_length = std::max<u64>(job.unfinished / (4 * threads_.size()),
-                                     u64{8} * std::max(job.task.sieve_limit, u32{1} << 13));
+    job.piece_length = piece_length(job.unfinished / threads_.size(), job.task.sieve_limit);
     job.findings = {
         .id = job.task.batch.id, .inverse = job.task.kernel.inverse, .sieve_limit = job.task.sieve_limit};
     const std::scoped_lock lock(mutex_);
