@@ -1,25 +1,28 @@
 #!/usr/bin/env python3
 """Finds the self-test's factors, one of each bit length, and keeps them in src/search/known_factors.inc.
 
-Needs PARI/GP and GMP-ECM (Debian's pari-gp and gmp-ecm). Delete the table to start afresh.
+Needs build/mfaktd, PARI/GP and GMP-ECM (Debian's pari-gp and gmp-ecm). Delete the table to start afresh.
 
-Short factors come from trial division with small k. Wide ones come from P-1 and ECM on small exponents, which
-takes minutes up to 80 bits and about a day up to 96. Until a prime of some length turns up, a product of two
-primes of one number stands in for it. The table is saved at each find, so the search can be stopped at any time.
+Factors up to 78 bits come from trial division on large exponents, in minutes. Wider ones come from P-1 and ECM on
+small exponents, and each can take hours. Until a prime of some length turns up, a product of two primes of one
+number stands in for it. The table is saved at each find, so the search can be stopped at any time.
 """
 
 import itertools
 import random
 import re
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-TABLE = Path(__file__).resolve().parent.parent / "src/search/known_factors.inc"
+ROOT = Path(__file__).resolve().parent.parent
+TABLE = ROOT / "src/search/known_factors.inc"
 SHORTEST = {"Mersenne": 5, "Wagstaff": 6}  # 23 divides M11, and 59 divides W29
 WIDEST = 96
-WIDEST_BY_TRIAL = 65
+WIDEST_BY_TRIAL = 62
+WIDEST_BY_MFAKTD = 78
 EXPONENT_BITS = 48
 
 # GMP-ECM's arguments and the largest exponent, in falling order of wide factors found per second.
@@ -74,7 +77,7 @@ class Table:
 
     def offer(self, number: Number, factor: int) -> None:
         key = number.form, factor.bit_length()
-        if not self.lacks_prime(*key) or (key in self.entries and not is_prime(factor)):
+        if key[1] < SHORTEST[number.form] or not self.lacks_prime(*key) or (key in self.entries and not is_prime(factor)):
             return
         self.entries[key] = number, factor
         lines = ["// Written by scripts/find_factors.py.\n"]
@@ -114,10 +117,26 @@ def search_for_products(table: Table, form: str) -> None:
             table.offer(number, a * b)
 
 
+def numbers_printed(command: list[str], text: str = "") -> list[int]:
+    output = subprocess.run(command, input=text, capture_output=True, text=True, check=False).stdout
+    return [n for n in map(int, re.findall(r"\d+", output)) if n > 1]
+
+
+def search_with_mfaktd(table: Table, form: str) -> None:
+    numbers = random_numbers(form, EXPONENT_BITS, EXPONENT_BITS)
+    for bits in range(WIDEST_BY_TRIAL + 1, WIDEST_BY_MFAKTD + 1):
+        while table.lacks_prime(form, bits):
+            number = next(numbers)
+            job = ["-tf", str(number.exponent), str(bits - 1), str(bits)] + ["--wagstaff"] * (form == "Wagstaff")
+            with tempfile.TemporaryDirectory() as folder:
+                printed = numbers_printed([f"{ROOT}/build/mfaktd", "--dir", folder, "-d", "c", *job])
+            for q in filter(number.has_divisor, printed):
+                table.offer(number, q)
+
+
 def divisors_printed(command: str, text: str, n: int) -> list[int]:
     """Even under -q, GMP-ECM prints other numbers too."""
-    output = subprocess.run(command.split(), input=text, capture_output=True, text=True, check=False).stdout
-    return [d for d in map(int, re.findall(r"\d+", output)) if d > 1 and n % d == 0]
+    return [d for d in numbers_printed(command.split(), text) if n % d == 0]
 
 
 def split(table: Table, number: Number, n: int) -> int:
@@ -151,6 +170,7 @@ def main() -> None:
     for form in SHORTEST:
         search_by_trial(table, form)
         search_for_products(table, form)
+        search_with_mfaktd(table, form)
     search_small_exponents(table)
 
 

@@ -62,14 +62,14 @@
 {{137, Form::kMersenne}, "32032215596496435569"},  // 65 bits
 {{211, Form::kMersenne}, "60272956433838849161"},  // 66 bits
 {{149, Form::kMersenne}, "86656268566282183151"},  // 67 bits
-{{2106107291, Form::kMersenne}, "159684765205443058337"},  // 68 bits, composite
-{{1048847573, Form::kMersenne}, "409230218147654037353"},  // 69 bits, composite
-{{745997107, Form::kMersenne}, "1015077311078901498887"},  // 70 bits, composite
+{{237450926330309, Form::kMersenne}, "201015981292333726423"},  // 68 bits
+{{677, Form::kMersenne}, "531132717139346021081"},  // 69 bits
+{{228534388311079, Form::kMersenne}, "804238108318177841849"},  // 70 bits
 {{223, Form::kMersenne}, "1469495262398780123809"},  // 71 bits
 {{103, Form::kMersenne}, "3976656429941438590393"},  // 72 bits
 {{137, Form::kMersenne}, "5439042183600204290159"},  // 73 bits
-{{4514159381, Form::kMersenne}, "12471112569734554747681"},  // 74 bits, composite
-{{9259098133, Form::kMersenne}, "36006977260043807447489"},  // 75 bits, composite
+{{255630224725877, Form::kMersenne}, "14011879447057024619407"},  // 74 bits
+{{142870209842183, Form::kMersenne}, "25765462808585246987153"},  // 75 bits
 {{83, Form::kMersenne}, "57912614113275649087721"},  // 76 bits
 {{743, Form::kMersenne}, "118722715461092305629361"},  // 77 bits
 {{173, Form::kMersenne}, "155285743288572277679887"},  // 78 bits
@@ -79,12 +79,12 @@
 {{56834035543, Form::kMersenne}, "3255948456875562249633631"},  // 82 bits, composite
 {{149, Form::kMersenne}, "8235109336690846723986161"},  // 83 bits
 {{97, Form::kMersenne}, "13842607235828485645766393"},  // 84 bits
-{{224522103307, Form::kMersenne}, "19357507151394266133251897"},  // 85 bits, composite
+{{1009, Form::kMersenne}, "30850253615723594284324529"},  // 85 bits
 {{672545121421, Form::kMersenne}, "59705836125847598827219601"},  // 86 bits, composite
 {{480989704933, Form::kMersenne}, "88838820960622880620589087"},  // 87 bits, composite
 {{673310274521, Form::kMersenne}, "217606428372319207937740487"},  // 88 bits, composite
 {{962934076417, Form::kMersenne}, "534091412462533237517138599"},  // 89 bits, composite
-{{3724105521023, Form::kMersenne}, "887613563629821998465572639"},  // 90 bits, composite
+{{797, Form::kMersenne}, "747609928190821086986322983"},  // 90 bits
 {{6969939485261, Form::kMersenne}, "2331842708553715513692223463"},  // 91 bits, composite
 {{418405117331, Form::kMersenne}, "3293982439000297702903989767"},  // 92 bits, composite
 {{2815955100859, Form::kMersenne}, "6502274566644392175150341449"},  // 93 bits, composite
@@ -151,16 +151,16 @@
 {{103, Form::kWagstaff}, "8142767081771726171"},  // 63 bits
 {{587, Form::kWagstaff}, "13119770765051463547"},  // 64 bits
 {{761, Form::kWagstaff}, "32888267877547582651"},  // 65 bits
-{{314266993, Form::kWagstaff}, "65184070330797243809"},  // 66 bits, composite
+{{1009, Form::kWagstaff}, "39865023275343572161"},  // 66 bits
 {{157, Form::kWagstaff}, "96833299198971305921"},  // 67 bits
-{{1054454183, Form::kWagstaff}, "213479735856939176843"},  // 68 bits, composite
-{{962372263, Form::kWagstaff}, "444556978888304885219"},  // 69 bits, composite
-{{968270579, Form::kWagstaff}, "825042164572411740403"},  // 70 bits, composite
+{{182562450480547, Form::kWagstaff}, "231350439746968380281"},  // 68 bits
+{{275523771956681, Form::kWagstaff}, "505941547206333753491"},  // 69 bits
+{{947, Form::kWagstaff}, "881206290008086216099"},  // 70 bits
 {{193, Form::kWagstaff}, "1280761337388845898643"},  // 71 bits
 {{829, Form::kWagstaff}, "3154069493397876555121"},  // 72 bits
-{{9378764849, Form::kWagstaff}, "5629518726260509544131"},  // 73 bits, composite
-{{29400851321, Form::kWagstaff}, "13830560934686767633867"},  // 74 bits, composite
-{{3207960337, Form::kWagstaff}, "22722549028967484972251"},  // 75 bits, composite
+{{198764874742831, Form::kWagstaff}, "7724813993195363410481"},  // 73 bits
+{{200014295793929, Form::kWagstaff}, "9957822524020625101667"},  // 74 bits
+{{225683247155029, Form::kWagstaff}, "20882508774040355414873"},  // 75 bits
 {{2731, Form::kWagstaff}, "67399191280564009798331"},  // 76 bits
 {{541, Form::kWagstaff}, "84163674336698854450433"},  // 77 bits
 {{6801340753, Form::kWagstaff}, "188733603037795323072683"},  // 78 bits, composite
@@ -168,9 +168,9 @@
 {{67100957249, Form::kWagstaff}, "1152649846724147290330627"},  // 80 bits, composite
 {{109, Form::kWagstaff}, "2077756847362348863128179"},  // 81 bits
 {{60258346427, Form::kWagstaff}, "3137243023405559679672307"},  // 82 bits, composite
-{{216382521737, Form::kWagstaff}, "8989707976953473520152033"},  // 83 bits, composite
+{{907, Form::kWagstaff}, "8156908781432775187914049"},  // 83 bits
 {{237713589793, Form::kWagstaff}, "13561860185354003969936723"},  // 84 bits, composite
-{{531834996103, Form::kWagstaff}, "27153452455679990787828731"},  // 85 bits, composite
+{{661, Form::kWagstaff}, "36640709883877569115302731"},  // 85 bits
 {{362252825483, Form::kWagstaff}, "58789745087563414304085691"},  // 86 bits, composite
 {{2516183046449, Form::kWagstaff}, "101298833971823089694618107"},  // 87 bits, composite
 {{1126003865953, Form::kWagstaff}, "304292329473902666355012563"},  // 88 bits, composite
