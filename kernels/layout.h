@@ -6,7 +6,7 @@ enum {
   kQuad = 4,         // primes are loaded four at a time, so their counts are padded to a multiple of this
 };
 
-// The part of a span that one launch covers. It starts on a tile of its own.
+// The part of a span that lies in one segment of a launch. It starts on a tile of its own.
 struct Piece {
   ulong q_low;  // the first candidate
   ulong row;    // its k / 4620, modulo 2^64
@@ -30,6 +30,7 @@ struct Launch {
   uint pieces;
   uint tiles;
   uint tile_bits;
+  uint segment_tiles;
   uint inverted;  // all ones if the marks are set for survivors, as the host's sieve sets them
   // Places in the table of moduli, which holds the patterns' periods and then the primes from 257.
   uint dense_end;    // 32 work-items share each prime below this

@@ -54,19 +54,48 @@ kernel void locate(const struct Launch launch, const ulong q_low, const uint q_h
   medium[2 * launch.medium_end + i] = class_steps[source];
 }
 
-// The place of the prime's first multiple in the launch, or one past all places.
+// The place of the prime's first multiple in a piece, or NO_ROOT.
 // Needs (column * class_step + rows) / prime < 2^19 + 2^13. The estimate's relative error is under
-// 9 * 2^-24 (four roundings, and 2.5 ulp in the reciprocal), so the remainder is within 0.8 * prime of 0.
+// 10 * 2^-24 (five roundings, and 2.5 ulp in the reciprocal), so the remainder is within 0.82 * prime of 0.
 uint first_multiple(uint prime, uint class_step, uint root, uint column, ulong rows) {
-  const float estimate = mad((float)column, (float)class_step, (float)rows);
-  const uint quotient = as_uint(mad(estimate, RECIPROCAL((float)prime), 0x1.8p23f)) - as_uint(0x1.8p23f);
+  const float estimate = (float)column * (float)class_step + (float)rows;
+  const uint quotient = as_uint(estimate * RECIPROCAL((float)prime) + 0x1.8p23f) - as_uint(0x1.8p23f);
   uint at = root - column * class_step - (uint)rows + quotient * prime;
   at = min(at, at + prime);
-  return root == NO_ROOT ? 1u << 31 : min(at, at - prime);
+  return root == NO_ROOT ? NO_ROOT : min(at, at - prime);
 }
 
 void mark_if_inside(global uint* marks, uint at, uint count) {
   if (at < count) atomic_or(marks + at / 32, 1u << at % 32);
+}
+
+// As in the tile sieve, the least prime of 32 neighbours sets the number of turns.
+void mark_segment(const struct Launch launch, global const struct Piece* pieces, uint piece_count,
+                  global const uint4* moduli, global const uint4* class_steps, global const uint4* roots,
+                  global uint* marks) {
+  const uint id = get_global_id(0);
+  for (uint i = launch.medium_end / kQuad + id; i < launch.large_end / kQuad; i += get_global_size(0)) {
+    const uint4 prime = moduli[i], class_step = class_steps[i], root = roots[i];
+    const uint4 stride = select(prime, (uint4)0, root == NO_ROOT);
+    const uint least = moduli[i - id % 32].x;
+#pragma unroll 1
+    for (uint j = 0; j < piece_count; ++j) {
+      const struct Piece piece = pieces[j];
+      const ulong rows = piece.row - launch.origin_row;
+      global uint* own = marks + piece.first_tile * (launch.tile_bits / 32);
+      uint4 at = (uint4)(first_multiple(prime.x, class_step.x, root.x, piece.column, rows),
+                         first_multiple(prime.y, class_step.y, root.y, piece.column, rows),
+                         first_multiple(prime.z, class_step.z, root.z, piece.column, rows),
+                         first_multiple(prime.w, class_step.w, root.w, piece.column, rows));
+#pragma unroll 1
+      for (uint reach = 0; reach < piece.count; reach += least, at += stride) {
+        mark_if_inside(own, at.x, piece.count);
+        mark_if_inside(own, at.y, piece.count);
+        mark_if_inside(own, at.z, piece.count);
+        mark_if_inside(own, at.w, piece.count);
+      }
+    }
+  }
 }
 
 // Readies a launch: each medium prime's phase in each piece, and the large primes' marks. Global atomics
@@ -96,26 +125,10 @@ kernel void mark(const struct Launch launch, global const struct Piece* restrict
       firsts[j * launch.medium_end + i] = (2 * hit + 1) * half_unit >> 32;
     }
   }
-  // As in the tile sieve, the least prime of 32 neighbours sets the number of turns.
-  for (uint i = launch.medium_end / kQuad + id; i < launch.large_end / kQuad; i += stride) {
-    const uint4 prime = moduli[i], class_step = class_steps[i], root = ((global const uint4*)roots)[i];
-    const uint least = moduli[i - id % 32].x;
-#pragma unroll 1
-    for (uint j = 0; j < launch.pieces; ++j) {
-      const struct Piece piece = pieces[j];
-      const ulong rows = piece.row - launch.origin_row;
-      global uint* own = marks + piece.first_tile * (launch.tile_bits / 32);
-      uint4 at = (uint4)(first_multiple(prime.x, class_step.x, root.x, piece.column, rows),
-                         first_multiple(prime.y, class_step.y, root.y, piece.column, rows),
-                         first_multiple(prime.z, class_step.z, root.z, piece.column, rows),
-                         first_multiple(prime.w, class_step.w, root.w, piece.column, rows));
-#pragma unroll 1
-      for (uint reach = 0; reach < piece.count; reach += least, at += prime) {
-        mark_if_inside(own, at.x, piece.count);
-        mark_if_inside(own, at.y, piece.count);
-        mark_if_inside(own, at.z, piece.count);
-        mark_if_inside(own, at.w, piece.count);
-      }
-    }
+  // A segment at a time, because only so many marks fit the cache.
+  for (uint first = 0, end = 0; first < launch.pieces; first = end) {
+    const uint segment = pieces[first].first_tile / launch.segment_tiles;
+    while (end < launch.pieces && pieces[end].first_tile / launch.segment_tiles == segment) ++end;
+    mark_segment(launch, pieces + first, end - first, moduli, class_steps, (global const uint4*)roots, marks);
   }
 }

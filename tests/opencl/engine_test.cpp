@@ -50,17 +50,18 @@ TEST(OpenClEngine, KernelsUnrolledForAnExponentAreRight) {
   }
 }
 
-// The greatest medium primes in the last tile of the longest launch leave the phases their least margin.
+// The greatest medium primes in the last tile of the longest segment leave the phases their least margin.
 TEST(OpenClEngine, TheSieveIsExactAtTheLimitOfItsPhases) {
   opencl::Shape shape = kSmallShape;
   shape.medium_limit = shape.depth = 1 << 22;
-  shape.launch_tiles = 1019;
+  shape.segments = 1;
+  shape.segment_tiles = 1019;
   ASSERT_TRUE(fits(shape, opencl::test_device()));
-  Batch batch = wavefront_batch("cl_int92", u64{shape.tile_bits} * shape.launch_tiles);
+  Batch batch = wavefront_batch("cl_int92", shape.launch_bits());
   batch.sieve_limit = shape.depth;
   batch.window = 1;
   EXPECT_EQ(contract_breach(batch, engine_in(shape)->run(batch), false), "");
-  ++shape.launch_tiles;
+  ++shape.segment_tiles;
   EXPECT_FALSE(fits(shape, opencl::test_device()));
 }
 
@@ -95,8 +96,8 @@ TEST(OpenClEngine, TuningShortensLaunchesToTheSetting) {
   opencl::Runner runner(opencl::test_device(), options);
   const opencl::Tuning tuning = tuning_for(runner, options);
   EXPECT_GT(tuning.rate, 0);
-  EXPECT_EQ(tuning.shape.launch_tiles, 1);
-  EXPECT_GT(default_shape(runner.device()).launch_tiles, 1);
+  EXPECT_EQ(tuning.shape.launch_tiles(), 1);
+  EXPECT_GT(default_shape(runner.device()).launch_tiles(), 1);
 }
 
 TEST(OpenClEngine, RefusesCandidatesOutsideTheKernelsRange) {

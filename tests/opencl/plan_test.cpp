@@ -5,7 +5,7 @@
 namespace mfaktd::opencl {
 namespace {
 
-constexpr Shape kShape{.tile_bits = 1 << 18, .launch_tiles = 300, .medium_limit = 1 << 20};
+constexpr Shape kShape{.tile_bits = 1 << 18, .segment_tiles = 100, .segments = 3, .medium_limit = 1 << 20};
 
 TEST(Plan, CutsASpanOfMoreThanTwoToThe32WithoutGapOrOverlap) {
   const Span span{power_of_two(64) - 1000 * u128{kClassModulus} + 1, (u64{1} << 33) + 12345};
@@ -24,7 +24,7 @@ TEST(Plan, ShortSpansShareLaunchesUpToTheLimits) {
   const Plan plan({.number = {3321932899}, .spans = classes.spans({0, classes.size()})}, kShape);
   EXPECT_EQ(plan.candidates, static_cast<u64>(classes.size()));
   EXPECT_EQ(plan.steps.size(), 960 / kMaxPieces);
-  for (const Plan::Step& step : plan.steps) EXPECT_LE(step.launch.tiles, kShape.launch_tiles);
+  for (const Plan::Step& step : plan.steps) EXPECT_LE(step.launch.tiles, kShape.launch_tiles());
 }
 
 }  // namespace

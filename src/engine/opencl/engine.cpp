@@ -15,8 +15,9 @@ class OpenClEngine final : public Engine {
         sieve_threads_(options.sieve_on_device ? 0 : options.sieve_threads) {
     if (sieve_threads_ > 0) {
       constexpr u32 kMostBitsAThread = u32{1} << 25;  // a few hundredths of a second
-      tuning_.shape.launch_tiles =
-          std::min(tuning_.shape.launch_tiles, kMostBitsAThread / tuning_.shape.tile_bits);
+      tuning_.shape.segments = 1;
+      tuning_.shape.segment_tiles =
+          std::min(tuning_.shape.segment_tiles, kMostBitsAThread / tuning_.shape.tile_bits);
     }
     runner_->reshape(tuning_.shape, sieve_threads_);
   }

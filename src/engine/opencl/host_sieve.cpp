@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <condition_variable>
 #include <deque>
 #include <future>
-#include <semaphore>
+#include <mutex>
+#include <utility>
 
 #include "engine/cpu/sieve.h"
 #include "os/clock.h"
@@ -13,23 +15,45 @@
 namespace mfaktd::opencl {
 namespace {
 
+// A lock that several may hold. GCC 12's std::counting_semaphore can miss a wake-up.
+class Turns {
+ public:
+  explicit Turns(int count) : free_(count) {}
+
+  void lock() {
+    std::unique_lock guard(mutex_);
+    freed_.wait(guard, [&] { return free_ > 0; });
+    --free_;
+  }
+  void unlock() {
+    const std::lock_guard guard(mutex_);
+    ++free_;
+    freed_.notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  int free_;
+};
+
 class HostSieve final : public Sieve {
  public:
   // While a thread fills one slot, another is on its way to the device.
   HostSieve(const Context& context, Queue& idle, const Shape& shape, int threads)
-      : tile_words_(shape.tile_bits / 32), threads_(threads), turns_(threads) {
+      : tile_words_(shape.tile_bits / 32), turns_(threads) {
     for (u32 i = 0; i < 2 * threads + shape.queues; ++i) {
-      free_.push_back(std::make_unique<Slot>(context, idle, sizeof(u32) * tile_words_ * shape.launch_tiles));
+      free_.push_back(std::make_unique<Slot>(context, idle, shape.launch_bits() / 8));
     }
   }
 
-  // Threads that wait for slots mean that the device is the slower side, and a deeper sieve relieves it. If
-  // they never do, it waits for them.
+  // Uploads that are always waiting mean that the device is the slower side, and a deeper sieve relieves it.
+  // If they seldom are, it waits for the threads.
   u32 best_limit(const Plan& plan, double /*job_size*/) override {
-    if (looks_ >= kLeastLooks) {
-      if (blocked_looks_ == 0) depth_ = std::max(depth_ / 2, kMinSieveLimit);
-      if (blocked_looks_ > looks_ / 3) depth_ = std::min(depth_ * 2, kDeepest);
-      looks_ = blocked_looks_ = 0;
+    if (watched_seconds_ > kLeastEvidence) {
+      if (behind_seconds_ < 0.6 * watched_seconds_) depth_ = std::max(depth_ / 2, kMinSieveLimit);
+      if (behind_seconds_ > 0.95 * watched_seconds_) depth_ = std::min(depth_ * 2, kDeepest);
+      watched_seconds_ = behind_seconds_ = 0;
     }
     return static_cast<u32>(std::clamp<u64>(plan.candidates / plan.pieces.size(), kMinSieveLimit, depth_));
   }
@@ -45,6 +69,7 @@ class HostSieve final : public Sieve {
 
   std::optional<Sieved> prepare(Lane& lane, const Plan& /*plan*/, u32 /*limit*/, const Buffer& /*pieces*/,
                                 Launch& launch) override {
+    watch_uploads();
     start_threads();
     if (sieving_.empty() || !sieving_.front()->ready()) {
       return std::nullopt;
@@ -60,7 +85,7 @@ class HostSieve final : public Sieve {
 
  private:
   static constexpr u32 kDeepest = u32{1} << 24;  // a thread's state then takes 4 MiB
-  static constexpr u32 kLeastLooks = 30;
+  static constexpr double kLeastEvidence = 0.4;  // seconds
 
   struct Task {
     std::shared_ptr<const Plan> plan;
@@ -87,16 +112,18 @@ class HostSieve final : public Sieve {
           std::async(std::launch::async, &HostSieve::fill, this, std::ref(slot), waiting_.front());
       waiting_.pop_front();
     }
-    if (waiting_.empty()) return;
-    const auto unfinished = std::ranges::count_if(sieving_, [](const auto& slot) { return !slot->ready(); });
-    ++looks_;
-    blocked_looks_ += unfinished < threads_ ? 1 : 0;
+  }
+
+  void watch_uploads() {
+    const double seconds =
+        std::min(seconds_since(std::exchange(last_look_, Clock::now())), kLeastEvidence / 10);
+    watched_seconds_ += seconds;
+    if (!free_.empty() && free_.back()->upload && !free_.back()->upload->done()) behind_seconds_ += seconds;
   }
 
   u32 fill(Slot& slot, const Task& task) {
     os::lower_thread_priority();
-    turns_.acquire();
-    const std::unique_ptr<Turns, void (*)(Turns*)> turn(&turns_, [](Turns* turns) { turns->release(); });
+    const std::lock_guard turn(turns_);
     const Launch& launch = task.plan->steps[task.step].launch;
     u32 survivors = 0;
     for (u32 i = launch.first_piece; i < launch.first_piece + launch.pieces; ++i) {
@@ -109,14 +136,12 @@ class HostSieve final : public Sieve {
     return survivors;
   }
 
-  using Turns = std::counting_semaphore<>;
-
   u32 tile_words_;
-  int threads_;
   Turns turns_;
-  u32 looks_ = 0;
-  u32 blocked_looks_ = 0;  // those that found a thread with no slot to fill
-  u32 depth_ = u32{1} << 13;
+  Clock::time_point last_look_ = Clock::now();
+  double watched_seconds_ = 0;
+  double behind_seconds_ = 0;
+  u32 depth_ = u32{1} << 12;
   std::shared_ptr<const cpu::SievingPrimes> primes_;
   std::deque<Task> waiting_;
   std::deque<std::unique_ptr<Slot>> sieving_;  // in the order of the launches

@@ -13,12 +13,12 @@ namespace mfaktd::opencl {
 namespace {
 
 // A marker follows every so many launches; a prime number, so that the markers go round the queues.
-constexpr u32 kLaunchesAMarker = 13;
+constexpr u32 kLaunchesAMarker = 7;
 // Markers queued ahead. Their launches outlast the longest nap many times over, yet never fill a driver's
 // command ring, where the next call would spin.
-constexpr size_t kMostRunning = 8;
+constexpr size_t kMostRunning = 6;
 constexpr auto kShortestNap = std::chrono::microseconds(50);
-constexpr auto kLongestNap = std::chrono::microseconds(8000);
+constexpr auto kLongestNap = std::chrono::microseconds(10000);
 constexpr size_t kMostSamples = size_t{1} << 22;
 
 // Below the least candidate, so that no prime strikes itself.
@@ -44,8 +44,7 @@ size_t sample_room(const Plan& plan, const Arithmetic& arithmetic, u128 window) 
 Pipeline::Pipeline(const Context& context, Queue& idle, const Shape& shape, std::unique_ptr<Sieve> sieve)
     : context_(context), idle_(idle), shape_(shape), sieve_(std::move(sieve)) {
   for (size_t index = 0; index < shape.queues; ++index) {
-    lanes_.push_back(
-        {index, Queue(context), Buffer(context, size_t{shape.tile_bits} / 8 * shape.launch_tiles)});
+    lanes_.push_back({index, Queue(context), Buffer(context, shape.launch_bits() / 8)});
     lanes_.back().queue.clear(lanes_.back().marks);
   }
 }
@@ -76,8 +75,12 @@ void Pipeline::start(Job& job) {
 std::optional<Findings> Pipeline::collect(std::chrono::milliseconds patience) {
   const Clock::time_point deadline = Clock::now() + patience;
   for (auto nap = kShortestNap; !jobs_.empty(); nap = std::min(2 * nap, kLongestNap)) {
-    // A quick device with a long queue needs no quick look.
-    if (feed()) nap = kLongestNap;
+    // Full queues need no quick look, but the host's sieve does.
+    if (feed()) {
+      nap = kLongestNap;
+    } else if (!unlaunched_.empty()) {
+      nap = std::min(nap, kLongestNap / 10);
+    }
     if (auto findings = finish_oldest()) return findings;
     const Clock::time_point now = Clock::now();
     if (now >= deadline) break;
@@ -112,6 +115,7 @@ bool Pipeline::launch_next(Job& job) {
   Launch launch = step.launch;
   launch.step = 2 * job.batch.number.exponent * kClassModulus;
   launch.tile_bits = shape_.tile_bits;
+  launch.segment_tiles = shape_.segment_tiles;
   launch.window = job.arithmetic->coarse_window(job.batch.window);
   launch.program = job.schedule.program;
   launch.squarings = job.schedule.squarings;

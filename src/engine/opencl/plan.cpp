@@ -6,7 +6,7 @@ namespace mfaktd::opencl {
 namespace {
 
 bool has_room(const Plan::Step& step, u128 row, const Shape& shape) {
-  return step.launch.tiles < shape.launch_tiles && step.launch.pieces < kMaxPieces &&
+  return step.launch.tiles < shape.launch_tiles() && step.launch.pieces < kMaxPieces &&
          std::max(step.greatest_row, row) - std::min(step.least_row, row) < row_reach(shape) / 2;
 }
 
@@ -29,8 +29,8 @@ Plan::Plan(const Batch& batch, const Shape& shape) : number(batch.number) {
       }
       Step& step = steps.back();
       Launch& launch = step.launch;
-      const auto count =
-          static_cast<u32>(std::min(rest.count, u64{shape.launch_tiles - launch.tiles} * shape.tile_bits));
+      const u32 room = shape.segment_tiles - launch.tiles % shape.segment_tiles;
+      const auto count = static_cast<u32>(std::min(rest.count, u64{room} * shape.tile_bits));
       const Span span{rest.first, count};
       const u128 q = number.candidate(span.first);
       const u32 tiles = divide_up(count, shape.tile_bits);

@@ -28,7 +28,7 @@ struct Plan {
   u128 greatest_q = 0;
 };
 
-// How many rows past its origin a table of roots serves: mark_multiples() estimates quotients up to 2^19.
+// How many rows past its origin a table of roots serves: first_multiple() estimates quotients up to 2^19.
 inline u64 row_reach(const Shape& shape) { return u64{shape.medium_limit} << 19; }
 
 }  // namespace mfaktd::opencl

@@ -57,7 +57,7 @@ void Runner::submit_sieve_alone(Batch batch) {
 }
 
 double Runner::measure_copies() {
-  const size_t bytes = size_t{shape_.tile_bits} / 8 * shape_.launch_tiles;
+  const size_t bytes = shape_.launch_bits() / 8;
   const Buffer target(context_, bytes);
   const PinnedMemory source(context_, idle_, bytes);
   const Clock::time_point start = Clock::now();

@@ -25,7 +25,7 @@ u64 table_bytes(u32 limit) {
 // hit_in_tile()'s bound. The patterns' periods are below 2^18, and padding adds under 2^10 to a limit.
 bool phases_stay_exact(const Shape& shape) {
   const u64 greatest_modulus = std::max(shape.medium_limit, u32{1} << 18) + 1024;
-  return greatest_modulus * (shape.launch_tiles + 4) < u64{1} << 32;
+  return greatest_modulus * (shape.segment_tiles + 4) < u64{1} << 32;
 }
 
 bool fits_locally(const Shape& shape, const DeviceInfo& device) {
@@ -36,7 +36,7 @@ bool fits_locally(const Shape& shape, const DeviceInfo& device) {
 
 bool fits_globally(const Shape& shape, const DeviceInfo& device) {
   constexpr u64 kMostBytes = u64{400} << 20;  // the driver's own context takes up to 600 MiB more
-  const u64 launch_bits = u64{shape.tile_bits} * shape.launch_tiles;
+  const u64 launch_bits = shape.launch_bits();
   const u64 primes = table_bytes(shape.depth);
   const u64 phases = kMaxPieces * table_bytes(shape.medium_limit);
   const u64 total = kPatternBytes + 2 * primes + shape.queues * (primes + phases + launch_bits / 8);
@@ -48,7 +48,7 @@ bool fits_globally(const Shape& shape, const DeviceInfo& device) {
 
 bool fits(const Shape& shape, const DeviceInfo& device) {
   return std::has_single_bit(shape.tile_bits) && std::has_single_bit(shape.group) &&
-         shape.group >= kLeastGroup && std::min({shape.lanes, shape.queues, shape.launch_tiles}) > 0 &&
+         shape.group >= kLeastGroup && std::min({shape.lanes, shape.queues, shape.launch_tiles()}) > 0 &&
          shape.lanes <= kMostLanes && shape.mark_groups > 0 && shape.dense_limit <= shape.tile_bits &&
          shape.medium_limit >= kMinSieveLimit && shape.depth >= shape.medium_limit &&
          shape.depth <= kMostDepth && phases_stay_exact(shape) && fits_locally(shape, device) &&
@@ -61,8 +61,9 @@ Shape default_shape(const DeviceInfo& device) {
       .tile_bits = u32{1} << 18,
       .group = static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))),
       .lanes = 1,
-      .queues = device.is_gpu ? 5U : 1U,
-      .launch_tiles = std::min(2 * units, 512U),
+      .queues = device.is_gpu ? 3U : 1U,
+      .segment_tiles = std::min(2 * units, 512U),
+      .segments = device.is_gpu ? 4U : 1U,
       .mark_groups = divide_up(units, device.is_gpu ? 2U : 1U),
       .medium_limit = u32{1} << (device.is_gpu ? 20 : 16)};
   while (!fits_locally(shape, device) && shape.tile_bits > kLeastTile) {
@@ -70,11 +71,11 @@ Shape default_shape(const DeviceInfo& device) {
     (shape.tile_bits > 256 * shape.group || shape.group == kLeastGroup ? shape.tile_bits : shape.group) /= 2;
   }
   shape.dense_limit = shape.tile_bits / 128;
-  shape.depth = std::max(shape.medium_limit, std::bit_floor(shape.tile_bits * shape.launch_tiles / 2));
+  shape.depth = std::max(shape.medium_limit, std::bit_floor(shape.tile_bits * shape.segment_tiles / 2));
   while (!fits_globally(shape, device) && shape.medium_limit > kMinSieveLimit) {
     shape.depth /= 2;
     shape.medium_limit = std::min(shape.medium_limit, shape.depth);
-    shape.launch_tiles = std::clamp(2 * shape.depth / shape.tile_bits, 1U, shape.launch_tiles);
+    shape.segment_tiles = std::clamp(2 * shape.depth / shape.tile_bits, 1U, shape.segment_tiles);
   }
   return shape;
 }

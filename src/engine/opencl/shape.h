@@ -9,17 +9,20 @@ namespace mfaktd::opencl {
 constexpr u32 kMaxPieces = 64;
 
 struct Shape {
-  u32 tile_bits = 0;     // candidates that a group sieves in local memory; a power of two
-  u32 group = 0;         // work-items in a group; a power of two, at least 32
-  u32 lanes = 0;         // candidates that a work-item tests at once
-  u32 queues = 0;        // their launches overlap
-  u32 launch_tiles = 0;  // tiles in a launch
-  u32 mark_groups = 0;   // groups that mark the large primes
-  u32 dense_limit = 0;   // 32 work-items share each prime below this
-  u32 medium_limit = 0;  // the tile sieve takes the primes up to this, the global marks the rest
-  u32 depth = 0;         // the deepest sieve limit
-  u32 unroll = 0;        // 1 to compile for the exponent, where the job is long
+  u32 tile_bits = 0;      // candidates that a group sieves in local memory; a power of two
+  u32 group = 0;          // work-items in a group; a power of two, at least 32
+  u32 lanes = 0;          // candidates that a work-item tests at once
+  u32 queues = 0;         // their launches overlap
+  u32 segment_tiles = 0;  // tiles whose marks are made together, in the cache
+  u32 segments = 0;       // in a launch; each launch costs the host some tens of microseconds
+  u32 mark_groups = 0;    // groups that mark the large primes
+  u32 dense_limit = 0;    // 32 work-items share each prime below this
+  u32 medium_limit = 0;   // the tile sieve takes the primes up to this, the global marks the rest
+  u32 depth = 0;          // the deepest sieve limit
+  u32 unroll = 0;         // 1 to compile for the exponent, where the job is long
 
+  [[nodiscard]] u32 launch_tiles() const { return segment_tiles * segments; }
+  [[nodiscard]] u64 launch_bits() const { return u64{tile_bits} * launch_tiles(); }
   // Room for one round's survivors at the usual depths, and for those that wait for a full turn.
   [[nodiscard]] u32 list_length() const { return 12 * group; }
 

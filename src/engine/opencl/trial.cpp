@@ -63,7 +63,7 @@ Speed time_trial(Runner& runner, const Batch& model, double count, bool checked,
   // Three short runs compile, build tables and allocate. Two more keep the device full at both ends of the
   // timing.
   const Shape& shape = runner.shape();
-  const double full = static_cast<double>(shape.tile_bits) * shape.launch_tiles * shape.queues;
+  const auto full = static_cast<double>(shape.launch_bits() * shape.queues);
   const Batch filler = batch_of(model, std::min(count, 2 * full));
   for (int i = 0; i < 3; ++i) submit(filler);
   for (int i = 0; i < 3; ++i) await(runner);

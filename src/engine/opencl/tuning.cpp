@@ -22,12 +22,13 @@ struct Dimension {
 // The search space, largest likely gain first. fits() cuts it down to what the device can hold.
 constexpr Dimension kSpace[] = {
     {&Shape::unroll, 1, 0, 1},
-    {&Shape::launch_tiles, 1.25, 1, 1 << 12},
+    {&Shape::mark_groups, 1.5, 1, 1 << 12},
+    {&Shape::segment_tiles, 1.5, 1, 1 << 12},
     {&Shape::depth, 2, 1 << 16, 1 << 30},
     {&Shape::medium_limit, 2, 1 << 16, 1 << 22},
     {&Shape::queues, 1, 1, 8},
     {&Shape::lanes, 3, 1, 3},
-    {&Shape::mark_groups, 2, 1, 1 << 12},
+    {&Shape::segments, 2, 1, 8},
     {&Shape::tile_bits, 2, 1 << 15, 1 << 19},
     {&Shape::group, 2, 64, 1024},
     {&Shape::dense_limit, 2, 1 << 8, 1 << 14},
@@ -36,7 +37,7 @@ constexpr Dimension kSpace[] = {
 constexpr Stage kWavefront{{147232741}, 76, 77};
 constexpr double kWorthSearching = 2e8;  // candidates a second; below it, a trial is too coarse to compare
 
-constexpr double kMostLaunches = 3000;  // a second; each costs the host about 20 microseconds
+constexpr double kMostLaunches = 1200;  // a second; each costs the host up to 50 microseconds
 
 class Tuner {
  public:
@@ -94,19 +95,21 @@ class Tuner {
   // Finds the device's rough rate with ever longer runs, so that no launch is too long even at first.
   void gauge(const std::string& kernel) {
     Shape shape = best_.shape;
-    for (shape.launch_tiles = 1;;
-         shape.launch_tiles = std::min(8 * shape.launch_tiles, best_.shape.launch_tiles)) {
-      best_.rate =
-          measure(kernel, shape, static_cast<double>(shape.tile_bits) * shape.launch_tiles * shape.queues);
+    shape.segments = 1;
+    for (shape.segment_tiles = 1;;
+         shape.segment_tiles = std::min(8 * shape.segment_tiles, best_.shape.segment_tiles)) {
+      best_.rate = measure(kernel, shape, static_cast<double>(shape.launch_bits() * shape.queues));
       if (best_.rate == 0) return;
-      if (!is_brief(shape) || shape.launch_tiles == best_.shape.launch_tiles) break;
+      if (!is_brief(shape) || shape.segment_tiles == best_.shape.segment_tiles) break;
     }
-    while (best_.shape.launch_tiles > 1 && !is_brief(best_.shape)) best_.shape.launch_tiles /= 2;
+    while (best_.shape.launch_tiles() > 1 && !is_brief(best_.shape)) {
+      (best_.shape.segments > 1 ? best_.shape.segments : best_.shape.segment_tiles) /= 2;
+    }
   }
 
   [[nodiscard]] bool is_brief(const Shape& shape) const {
-    const double in_flight = static_cast<double>(shape.tile_bits) * shape.launch_tiles * shape.queues;
-    return in_flight <= best_.rate * Seconds(options_.longest_launch).count();
+    return static_cast<double>(shape.launch_bits() * shape.queues) <=
+           best_.rate * Seconds(options_.longest_launch).count();
   }
 
   // Steps one way while that helps. Returns whether it did.
@@ -118,10 +121,10 @@ class Tuner {
                                  : std::min(value / dimension.ratio, value - 1.0);
       if (next < dimension.least || next > dimension.most) return moved;
       value = static_cast<u32>(next);
-      shape.launch_tiles =
-          static_cast<u32>(u64{shape.launch_tiles} * best_.shape.tile_bits / shape.tile_bits);
-      const double launches = best_.rate / shape.tile_bits / shape.launch_tiles;
-      if (shape.launch_tiles < best_.shape.launch_tiles && launches > kMostLaunches) return moved;
+      shape.segment_tiles =
+          static_cast<u32>(u64{shape.segment_tiles} * best_.shape.tile_bits / shape.tile_bits);
+      const bool too_many = best_.rate > kMostLaunches * static_cast<double>(shape.launch_bits());
+      if (too_many && shape.launch_bits() < best_.shape.launch_bits()) return moved;
       if (!adopt_if_faster(kernel, shape)) return moved;
     }
   }
