@@ -61,9 +61,9 @@ Shape default_shape(const DeviceInfo& device) {
       .tile_bits = u32{1} << 18,
       .group = static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))),
       .lanes = 1,
-      .queues = device.is_gpu ? 3U : 1U,
+      .queues = device.is_gpu ? 4U : 1U,
       .segment_tiles = std::min(2 * units, 512U),
-      .segments = device.is_gpu ? 4U : 1U,
+      .segments = device.is_gpu ? 2U : 1U,
       .mark_groups = divide_up(units, device.is_gpu ? 2U : 1U),
       .medium_limit = u32{1} << (device.is_gpu ? 20 : 16)};
   while (!fits_locally(shape, device) && shape.tile_bits > kLeastTile) {

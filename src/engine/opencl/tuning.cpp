@@ -23,7 +23,7 @@ struct Dimension {
 constexpr Dimension kSpace[] = {
     {&Shape::unroll, 1, 0, 1},
     {&Shape::mark_groups, 1.5, 1, 1 << 12},
-    {&Shape::segment_tiles, 1.5, 1, 1 << 12},
+    {&Shape::segment_tiles, 1.25, 1, 1 << 12},
     {&Shape::depth, 2, 1 << 16, 1 << 30},
     {&Shape::medium_limit, 2, 1 << 16, 1 << 22},
     {&Shape::queues, 1, 1, 8},
@@ -37,7 +37,7 @@ constexpr Dimension kSpace[] = {
 constexpr Stage kWavefront{{147232741}, 76, 77};
 constexpr double kWorthSearching = 2e8;  // candidates a second; below it, a trial is too coarse to compare
 
-constexpr double kMostLaunches = 1200;  // a second; each costs the host up to 50 microseconds
+constexpr double kMostLaunches = 1600;  // a second; each costs the host up to 50 microseconds
 
 class Tuner {
  public:
