@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "cli/options.h"
+#include "files/text.h"
 
 namespace mfaktd {
 namespace {
@@ -37,20 +38,15 @@ std::string why_false(u128 exponent, u128 factor, Form form) {
 }  // namespace
 
 FactorList read_factor_list(const Path& file, Form form) {
-  std::optional<std::string> text = read_file(file, kLargestFile + 1);
+  const std::optional<std::string> text = read_file(file, kLargestFile + 1);
   if (!text) throw UsageError(fmt::format("cannot read {}: there is no such file", file.string()));
   if (text->size() > kLargestFile) throw UsageError(fmt::format("{} is larger than 64 MiB", file.string()));
-  if (text->find('\0') != std::string::npos) {
-    throw UsageError(fmt::format("{} is UTF-16 or not text; save it as UTF-8", file.string()));
-  }
-  if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
-  if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');
+  if (is_utf16(*text)) throw UsageError(fmt::format("{} is UTF-16; save it as UTF-8", file.string()));
 
   FactorList list;
-  std::istringstream lines(*text);
-  std::string line;
-  for (int number = 1; std::getline(lines, line); ++number) {
-    const std::vector<std::string> cells = cells_of(line);
+  std::string_view rest = without_bom(*text);
+  for (int number = 1; !rest.empty(); ++number) {
+    const std::vector<std::string> cells = cells_of(std::string(take_line(rest)));
     const bool first = list.factors.empty() && list.false_lines.empty();
     if (cells.empty() || (first && cells[0].find_first_of("0123456789") == std::string::npos)) continue;
     const std::string place = fmt::format("{} line {}", file.string(), number);

@@ -1,11 +1,11 @@
 // --perftest [N].
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "cli/crew_options.h"
 #include "cli/each_device.h"
 #include "daemon/crew/benchmark.h"
+#include "files/text.h"
 #include "os/log.h"
 
 namespace mfaktd {
@@ -19,8 +19,7 @@ constexpr double kSecondsPerRepeat = 0.2;
 std::vector<Workload> chosen_workloads(const std::string& names) {
   if (names.empty()) return {kWorkloads.begin(), kWorkloads.end()};
   std::vector<Workload> chosen;
-  std::istringstream list(names);
-  for (std::string name; std::getline(list, name, ',');) {
+  for (const std::string_view name : split(names, ',')) {
     const auto* found = std::ranges::find(kWorkloads, name, &Workload::name);
     if (found == kWorkloads.end()) {
       std::string known;
@@ -150,13 +149,15 @@ class Benchmark {
 
 ExitCode perftest_command(const Options& options, const Settings& settings) {
   std::vector<Workload> workloads = chosen_workloads(options.workloads);
-  const auto integer_only = std::ranges::stable_partition(workloads, &Workload::doubles);
+  const auto integer_only = std::stable_partition(workloads.begin(), workloads.end(),
+                                                  [](const Workload& each) { return each.doubles; });
   Benchmark benchmark(options, crew_options(options, settings));
   if (log::verbosity() == 1) log::set_verbosity(0);  // keeps the table in one piece
   try {
-    ExitCode code = benchmark.run({workloads.begin(), integer_only.begin()});
+    ExitCode code = benchmark.run({workloads.begin(), integer_only});
     // The setting means nothing to the native engine.
-    if (code == ExitCode::kDone && !benchmark.ran_only_natively()) code = benchmark.run(integer_only);
+    if (code == ExitCode::kDone && !benchmark.ran_only_natively())
+      code = benchmark.run({integer_only, workloads.end()});
     if (code == ExitCode::kDone) benchmark.finish();
     return code;
   } catch (const Interrupted&) {

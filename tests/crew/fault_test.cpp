@@ -6,7 +6,6 @@ namespace mfaktd::test {
 namespace {
 
 using testing::AllOf;
-using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Kind = CrewFailure::Kind;

@@ -125,9 +125,10 @@ TEST_F(Working, SignalsAreObeyedAndWorkersDieWhileADriverHangs) {
   for (const auto& [phase, signal, status] : {std::tuple<std::string, int, int>{"list", SIGTERM, 0},
                                               {"build", SIGTERM, 0},
                                               {"open", SIGKILL, 128 + SIGKILL}}) {
-    Running program = start("at=" + phase + " do=hang mark=" + phase);
-    ASSERT_TRUE(eventually([&, name = phase] { return folder.read(name).ends_with('\n'); }));
-    const std::string worker = folder.lines(phase)[0];
+    Running program = start("do=hang mark=mark at=" + phase);
+    ASSERT_TRUE(eventually([&] { return folder.read("mark").ends_with('\n'); }));
+    const std::string worker = folder.lines("mark")[0];
+    std::filesystem::remove(folder.path() / "mark");
     EXPECT_TRUE(is_running(worker));
     expect_no_result(program.stop(signal), status);
     EXPECT_TRUE(eventually([&] { return !is_running(worker); }));

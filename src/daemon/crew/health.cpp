@@ -33,8 +33,8 @@ bool Health::add(Fault fault, const std::string& kernel, Clock::time_point now) 
 
 std::vector<KernelInfo> Health::usable(std::vector<KernelInfo> kernels) const {
   std::erase_if(kernels, [&](const KernelInfo& each) { return retired_.contains(each.name); });
-  std::ranges::stable_partition(kernels,
-                                [&](const KernelInfo& each) { return !suspected_.contains(each.name); });
+  std::stable_partition(kernels.begin(), kernels.end(),
+                        [&](const KernelInfo& each) { return !suspected_.contains(each.name); });
   return kernels;
 }
 
