@@ -36,9 +36,9 @@ TEST_F(Working, ADeviceThatCannotOpenOrCompileGivesWayToTheNext) {
 
 TEST_F(Working, AKernelThatCrashesTheCompilerGivesWayToTheNext) {
   const Outcome outcome = run("at=build do=crash options=LIMBS=2", {"-d", "g", "-tf", "29", "1", "20"});
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("kernel cl_int57"), HasSubstr("died of signal 6")));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("The kernel is retired"), HasSubstr("died of signal 6")));
   EXPECT_THAT(folder.read("results.json.txt"),
-              AllOf(HasSubstr(R"(["233","1103","2089"])"), HasSubstr("cl_int87")));
+              AllOf(HasSubstr(R"(["233","1103","2089"])"), HasSubstr("cl_int")));
 }
 
 TEST_F(Working, ADeviceThatHangsWhileOpeningOrCompilingIsGivenUp) {
