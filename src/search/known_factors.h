@@ -9,7 +9,7 @@ namespace mfaktd {
 
 struct KnownFactor {
   Number number;
-  // A proper factor. It is prime, or at a few of the widest lengths the product of two primes above 2^31,
+  // A proper factor. It is prime, or at some lengths above 77 bits the product of two primes above 2^31,
   // which passes every sieve and gives the same residue as a prime factor.
   u128 factor = 0;
 
