@@ -3,6 +3,8 @@
 enum {
   kPatterns = 22,    // tables of whole words that strike the primes from 13 to 251
   kProbeWords = 32,  // the longest probe, in words
+  kMediumWords = 5,  // for each medium modulus, in four tables: itself, its drift, 1/4620, and 2^63 over it
+  kRootStamp = 2,    // follows the stamps of the two sides
   kQuad = 4,         // primes are loaded four at a time, so their counts are padded to a multiple of this
 };
 
@@ -14,6 +16,13 @@ struct Piece {
   uint column;  // its k % 4620
   uint count;
   uint first_tile;  // within the launch
+};
+
+// The launch to be readied.
+struct Marking {
+  uint first_piece;
+  uint pieces;
+  uint side;
 };
 
 // What the kernels of one launch are to do, and the length of each buffer that they are given.
@@ -31,6 +40,9 @@ struct Launch {
   uint tiles;
   uint tile_bits;
   uint segment_tiles;
+  uint side;         // of the marks, phases and stamps
+  uint mark_groups;  // these come before the tiles' groups, and ready the queue's next launch
+  struct Marking next;
   uint inverted;  // all ones if the marks are set for survivors, as the host's sieve sets them
   // Places in the table of moduli, which holds the patterns' periods and then the primes from 257.
   uint dense_end;    // 32 work-items share each prime below this
@@ -45,9 +57,9 @@ struct Launch {
   uint moduli_length;
   uint roots_length;
   uint medium_length;
-  uint firsts_length;
+  uint firsts_length;  // of one side
   uint patterns_length;
-  uint marks_length;
+  uint marks_length;  // of one side
   uint tallies_length;
   uint samples_length;
 };

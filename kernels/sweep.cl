@@ -94,21 +94,29 @@ uint survivors_of(local const uint* tile, uint word, uint count) {
   return ~tile[word] & (inside < 32 ? (1u << inside) - 1 : 0xffffffffu);
 }
 
-bool buffers_fit(const struct Launch launch) {
+bool buffers_fit(const struct Launch launch, uint tile_index) {
   return launch.first_piece + launch.pieces <= launch.pieces_length &&
-         (get_group_id(0) + 1) * TILE_WORDS <= launch.marks_length &&
-         3 * launch.medium_end <= launch.medium_length &&
+         (tile_index + 1) * TILE_WORDS <= launch.marks_length &&
+         kMediumWords * launch.medium_end <= launch.medium_length &&
          launch.pieces * launch.medium_end <= launch.firsts_length && launch.index < launch.tallies_length;
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     const struct Launch launch, global const struct Piece* restrict pieces,
-    global const uint* restrict medium, global const uint* restrict firsts,
-    global const uint* restrict patterns, global uint* restrict marks, global const uint* restrict stamps,
+    global const uint4* restrict moduli, global const uint4* restrict class_steps,
+    global const uint* restrict roots, global const uint* restrict medium, global uint* restrict firsts,
+    global const uint* restrict patterns, global uint* restrict marks, global uint* restrict stamps,
     global struct Report* restrict report, global struct RawSample* restrict samples) {
   local uint tile[TILE_WORDS + SPARE_WORDS], list[LIST_LENGTH], places[kPatterns], offered;
-  const uint id = get_local_id(0), tile_index = get_group_id(0);
-  if (!buffers_fit(launch)) {
+  if (get_group_id(0) < launch.mark_groups) {
+    ready_launch(launch, launch.next, pieces, moduli, class_steps, roots, medium, firsts, marks, stamps,
+                 get_global_id(0), launch.mark_groups * GROUP);
+    return;
+  }
+  const uint id = get_local_id(0), tile_index = get_group_id(0) - launch.mark_groups;
+  firsts += launch.side * launch.firsts_length;
+  marks += launch.side * launch.marks_length;
+  if (!buffers_fit(launch, tile_index)) {
     atomic_inc(&report->refusals);
     return;
   }
@@ -176,6 +184,6 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     global struct Tally* tally = (global struct Tally*)(report + 1) + launch.index;
     atomic_add(&tally->covered, covered);
     atomic_add(&tally->tested, tested);
-    atomic_add(&tally->seal, q.y + launch.serial + (pattern_count != 0 ? stamps[1] : 0));
+    atomic_add(&tally->seal, q.y + launch.serial + (pattern_count != 0 ? stamps[launch.side] : 0));
   }
 }

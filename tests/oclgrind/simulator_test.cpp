@@ -66,7 +66,7 @@ TEST_F(Simulator, EveryKernelIsCleanInTheSmallestShape) {
   for (const KernelInfo& kernel : engine->kernels()) expect_right(*engine, kernel, 2049, shape.depth);
   // The list of survivors spills, and then the buffers grow again.
   expect_right(*engine, engine->kernels().front(), 5000, kMinSieveLimit);
-  expect_right(*engine, engine->kernels().front(), 5000, shape.depth);
+  expect_right(*engine, engine->kernels().front(), 14000, shape.depth);  // sweeps ready later ones
 }
 
 // Takes 80 s, so it runs only with --gtest_also_run_disabled_tests.

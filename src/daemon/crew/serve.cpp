@@ -54,7 +54,7 @@ class Server {
   void handle(const wire::Measure& request) { reply(wire::Measured{engine_->measure_parts(request.batch)}); }
 
   void collect() {
-    auto findings = engine_->collect(10ms);  // the longest that a new batch waits to be noticed
+    auto findings = engine_->collect(20ms);  // the longest that a new batch waits to be noticed
     if (!findings) return;
     const double seconds = seconds_since(std::max(submitted_.front(), last_collected_));
     last_collected_ = Clock::now();

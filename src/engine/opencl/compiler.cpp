@@ -24,7 +24,7 @@ std::string binary_of(const Program& program) {
 }  // namespace
 
 std::vector<std::string_view> sweep_files(const Arithmetic& arithmetic) {
-  return {"layout.h", "words.cl", arithmetic.file, "tile_sieve.cl", "sweep.cl"};
+  return {"layout.h", "words.cl", arithmetic.file, "marks.cl", "tile_sieve.cl", "sweep.cl"};
 }
 
 std::string sweep_options(const Arithmetic& arithmetic, const Shape& shape) {
@@ -36,7 +36,7 @@ Compiler::Compiler(const Context& context, const Cache& cache, bool rebuild)
     : context_(context), cache_(cache), rebuild_(rebuild) {}
 
 RootKernels Compiler::roots() const {
-  const Program program = build({"roots", {"layout.h", "roots.cl"}});
+  const Program program = build({"roots", {"layout.h", "marks.cl", "roots.cl"}});
   const auto sized = [&](const char* name) {
     Kernel kernel(program, name);
     const u32 group = std::min(kernel.largest_group(context_), 256U);

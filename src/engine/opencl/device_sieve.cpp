@@ -38,9 +38,7 @@ class DeviceSieve final : public Sieve {
 
     Roots& roots = roots_[lane.index];
     const Plan::Step& step = plan.steps[launch.index];
-    const bool stale = roots.exponent != exponent || roots.limit != limit ||
-                       step.least_row < roots.origin_row ||
-                       step.greatest_row - roots.origin_row >= row_reach(shape_);
+    const bool stale = roots.exponent != exponent || roots.limit != limit || !reaches(roots, step);
     if (stale) {
       roots.exponent = exponent;
       roots.limit = limit;
@@ -53,15 +51,28 @@ class DeviceSieve final : public Sieve {
     launch.patterns_length = tables_.patterns.length();
     launch.roots_length = roots.roots.length();
     launch.medium_length = roots.medium.length();
-    launch.firsts_length = roots.firsts.length();
+    launch.firsts_length = roots.firsts.length() / 2;
     if (stale) locate(lane.queue, roots, plan.number, launch);
 
-    auto& [mark, group] = kernels_.mark;
-    mark.set_arguments(launch, pieces, tables_.moduli, tables_.class_steps, roots.roots, roots.medium,
-                       roots.firsts, lane.marks, roots.stamps);
-    lane.queue.launch(mark, shape_.mark_groups, group);
-    return Sieved{roots.medium.get(), roots.firsts.get(), tables_.patterns.get(), roots.stamps.get(),
-                  roots.serial + launch.serial};
+    launch.side = roots.side;
+    if (!roots.readied_by) {
+      auto& [mark, group] = kernels_.mark;
+      mark.set_arguments(launch, pieces, tables_.moduli, tables_.class_steps, roots.roots, roots.medium,
+                         roots.firsts, lane.marks, roots.stamps);
+      lane.queue.launch(mark, 2 * size_t{shape_.mark_groups}, group);  // the queue has nothing else to do
+    }
+    const u32 stamp = roots.serial + roots.readied_by.value_or(launch.serial) + launch.first_piece;
+
+    roots.readied_by.reset();
+    const size_t next = size_t{launch.index} + shape_.queues;
+    if (next < plan.steps.size() && reaches(roots, plan.steps[next])) {
+      roots.readied_by = launch.serial;
+      roots.side ^= 1;
+      launch.mark_groups = shape_.mark_groups;
+      launch.next = {plan.steps[next].launch.first_piece, plan.steps[next].launch.pieces, roots.side};
+    }
+    return Sieved{tables_.moduli.get(), tables_.class_steps.get(), roots.roots.get(),  roots.medium.get(),
+                  roots.firsts.get(),   tables_.patterns.get(),    roots.stamps.get(), stamp};
   }
 
  private:
@@ -69,21 +80,27 @@ class DeviceSieve final : public Sieve {
     u64 exponent = 0;
     u32 limit = 0;
     u128 origin_row = 0;
-    u32 serial = 0;  // of the launch that located them
+    u32 serial = 0;                 // of the launch that located them
+    u32 side = 0;                   // that the lane's next launch takes
+    std::optional<u32> readied_by;  // the serial of the launch that has readied it
     Buffer roots;
-    Buffer medium;  // the medium moduli, their drifts, and their class steps
+    Buffer medium;
     Buffer firsts;
     Buffer stamps;
   };
+
+  [[nodiscard]] bool reaches(const Roots& roots, const Plan::Step& step) const {
+    return step.least_row >= roots.origin_row && step.greatest_row - roots.origin_row < row_reach(shape_);
+  }
 
   void make_room(Roots& roots, const Launch& launch) const {
     const auto grow = [&](Buffer& buffer, size_t words) {
       if (buffer.length() < words) buffer = Buffer(context_, words * sizeof(u32));
     };
     grow(roots.roots, launch.large_end);
-    grow(roots.medium, size_t{3} * launch.medium_end);
-    grow(roots.firsts, size_t{kMaxPieces} * launch.medium_end);
-    grow(roots.stamps, 2);
+    grow(roots.medium, size_t{kMediumWords} * launch.medium_end);
+    grow(roots.firsts, size_t{2} * kMaxPieces * launch.medium_end);
+    grow(roots.stamps, kRootStamp + 1);
   }
 
   void locate(Queue& queue, const Roots& roots, const Number& number, const Launch& launch) {

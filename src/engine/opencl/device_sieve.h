@@ -1,4 +1,4 @@
-// The sieve on the device: the host's side of roots.cl and tile_sieve.cl.
+// The sieve on the device: the host's side of roots.cl, marks.cl and tile_sieve.cl.
 #pragma once
 
 #include "engine/opencl/compiler.h"

@@ -14,11 +14,11 @@ namespace {
 
 // A marker follows every so many launches; a prime number, so that the markers go round the queues.
 constexpr u32 kLaunchesAMarker = 7;
-// Markers queued ahead. Their launches outlast the longest nap many times over, yet never fill a driver's
+// Markers queued ahead. Their launches outlast the longest nap twice over, yet never fill a driver's
 // command ring, where the next call would spin.
-constexpr size_t kMostRunning = 6;
+constexpr size_t kMostRunning = 18;
 constexpr auto kShortestNap = std::chrono::microseconds(50);
-constexpr auto kLongestNap = std::chrono::microseconds(10000);
+constexpr auto kLongestNap = std::chrono::microseconds(20000);
 constexpr size_t kMostSamples = size_t{1} << 22;
 
 // Below the least candidate, so that no prime strikes itself.
@@ -44,7 +44,7 @@ size_t sample_room(const Plan& plan, const Arithmetic& arithmetic, u128 window) 
 Pipeline::Pipeline(const Context& context, Queue& idle, const Shape& shape, std::unique_ptr<Sieve> sieve)
     : context_(context), idle_(idle), shape_(shape), sieve_(std::move(sieve)) {
   for (size_t index = 0; index < shape.queues; ++index) {
-    lanes_.push_back({index, Queue(context), Buffer(context, shape.launch_bits() / 8)});
+    lanes_.push_back({index, Queue(context), Buffer(context, 2 * shape.launch_bits() / 8)});
     lanes_.back().queue.clear(lanes_.back().marks);
   }
 }
@@ -79,7 +79,7 @@ std::optional<Findings> Pipeline::collect(std::chrono::milliseconds patience) {
     if (feed()) {
       nap = kLongestNap;
     } else if (!unlaunched_.empty()) {
-      nap = std::min(nap, kLongestNap / 10);
+      nap = std::min(nap, kLongestNap / 20);
     }
     if (auto findings = finish_oldest()) return findings;
     const Clock::time_point now = Clock::now();
@@ -123,16 +123,17 @@ bool Pipeline::launch_next(Job& job) {
   launch.serial = ++serial_ * 0x9e3779b1U;  // odd, so distinct; spread, so that no two sums agree by habit
   launch.index = static_cast<u32>(job.launched.size());
   launch.pieces_length = launch.tallies_length = mailbox.pieces.length<Piece>();
-  launch.marks_length = lane.marks.length();
+  launch.marks_length = lane.marks.length() / 2;
   launch.samples_length = static_cast<u32>(job.sample_room);
 
   const std::optional<Sieved> sieved =
       job.sieve_limit != 0 ? sieve_->prepare(lane, *job.plan, job.sieve_limit, mailbox.pieces, launch)
                            : Sieved{};
   if (!sieved) return false;
-  job.sweep->kernel.set_arguments(launch, mailbox.pieces, sieved->medium, sieved->firsts, sieved->patterns,
-                                  lane.marks, sieved->stamps, mailbox.report, mailbox.samples);
-  lane.queue.launch(job.sweep->kernel, launch.tiles, job.sweep->group);
+  job.sweep->kernel.set_arguments(launch, mailbox.pieces, sieved->moduli, sieved->class_steps, sieved->roots,
+                                  sieved->medium, sieved->firsts, sieved->patterns, lane.marks,
+                                  sieved->stamps, mailbox.report, mailbox.samples);
+  lane.queue.launch(job.sweep->kernel, launch.mark_groups + launch.tiles, job.sweep->group);
   if (serial_ % kLaunchesAMarker == 0) running_.push_back(lane.queue.marker());
   job.launched.push_back(
       {lane.index, step.seal + launch.tiles * (launch.serial + sieved->stamp), sieved->survivors});

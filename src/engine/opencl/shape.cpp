@@ -38,10 +38,11 @@ bool fits_globally(const Shape& shape, const DeviceInfo& device) {
   constexpr u64 kMostBytes = u64{400} << 20;  // the driver's own context takes up to 600 MiB more
   const u64 launch_bits = shape.launch_bits();
   const u64 primes = table_bytes(shape.depth);
-  const u64 phases = kMaxPieces * table_bytes(shape.medium_limit);
-  const u64 total = kPatternBytes + 2 * primes + shape.queues * (primes + phases + launch_bits / 8);
+  const u64 phases = 2 * table_bytes(shape.medium_limit) * kMaxPieces;
+  const u64 marks = 2 * launch_bits / 8;
+  const u64 total = kPatternBytes + 2 * primes + shape.queues * (primes + phases + marks);
   return launch_bits <= kMostLaunchBits && total <= std::min(kMostBytes, device.memory / 2) &&
-         std::max({kPatternBytes, primes, phases, launch_bits / 8}) <= device.largest_buffer;
+         std::max({kPatternBytes, primes, phases, marks}) <= device.largest_buffer;
 }
 
 }  // namespace
@@ -61,9 +62,9 @@ Shape default_shape(const DeviceInfo& device) {
       .tile_bits = u32{1} << 18,
       .group = static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))),
       .lanes = 1,
-      .queues = device.is_gpu ? 4U : 1U,
+      .queues = device.is_gpu ? 3U : 1U,
       .segment_tiles = std::min(2 * units, 512U),
-      .segments = device.is_gpu ? 2U : 1U,
+      .segments = 1,
       .mark_groups = divide_up(units, device.is_gpu ? 2U : 1U),
       .medium_limit = u32{1} << (device.is_gpu ? 20 : 16)};
   while (!fits_locally(shape, device) && shape.tile_bits > kLeastTile) {

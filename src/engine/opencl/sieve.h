@@ -12,11 +12,14 @@ namespace mfaktd::opencl {
 struct Lane {
   size_t index;
   Queue queue;
-  Buffer marks;  // all clear between launches
+  Buffer marks;  // two sides, each cleared by the sweep that takes it
 };
 
 // What a sweep needs of the sieve, and what its tally must then show.
 struct Sieved {
+  cl_mem moduli = nullptr;
+  cl_mem class_steps = nullptr;
+  cl_mem roots = nullptr;
   cl_mem medium = nullptr;
   cl_mem firsts = nullptr;
   cl_mem patterns = nullptr;
@@ -36,6 +39,7 @@ class Sieve {
   // Announces that prepare() will be called for each of the plan's steps, after those announced earlier.
   virtual void expect(std::shared_ptr<const Plan> /*plan*/, u32 /*limit*/) {}
   // Queues the sieving for the launch and completes its record. Nothing if it is to be asked again later.
+  // A plan's steps go round the lanes in turn.
   virtual std::optional<Sieved> prepare(Lane& lane, const Plan& plan, u32 limit, const Buffer& pieces,
                                         Launch& launch) = 0;
 };

@@ -37,7 +37,7 @@ constexpr Dimension kSpace[] = {
 constexpr Stage kWavefront{{147232741}, 76, 77};
 constexpr double kWorthSearching = 2e8;  // candidates a second; below it, a trial is too coarse to compare
 
-constexpr double kMostLaunches = 1600;  // a second; each costs the host up to 50 microseconds
+constexpr double kMostLaunches = 3000;  // a second; each costs the host about 20 microseconds
 
 class Tuner {
  public:
@@ -73,6 +73,7 @@ class Tuner {
   void rank_kernels() {
     std::map<std::string, double> rates;
     std::map<bool, double> family_rates;
+    double handicap = 1;  // noise must not put a dearer kernel before a cheaper one
     for (const std::string& kernel : best_.kernels) {
       if (!takes_wavefront(kernel)) continue;
       double& family_rate = family_rates[arithmetic_named(kernel).uses_doubles];
@@ -81,9 +82,11 @@ class Tuner {
         continue;
       }
       if (best_.rate == 0) gauge(kernel);
-      rates[kernel] = rate_of(kernel, best_.shape);
+      const double rate = rate_of(kernel, best_.shape);
+      handicap = family_rate > 0 ? 0.97 * handicap : 1;
+      rates[kernel] = rate * handicap;
       family_rate = std::max(family_rate, rates[kernel]);
-      best_.rate = std::max(best_.rate, rates[kernel]);
+      best_.rate = std::max(best_.rate, rate);
     }
     for (const std::string& kernel : best_.kernels) {  // the narrow ones are no slower than their family
       rates.try_emplace(kernel, family_rates[arithmetic_named(kernel).uses_doubles]);
