@@ -62,10 +62,10 @@ Shape default_shape(const DeviceInfo& device) {
       .tile_bits = u32{1} << 18,
       .group = static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))),
       .lanes = 1,
-      .queues = device.is_gpu ? 3U : 1U,
-      .segment_tiles = std::min(2 * units, 512U),
+      .queues = device.is_gpu ? 4U : 1U,
+      .segment_tiles = std::min(device.is_gpu ? 5 * units / 2 : 2 * units, 512U),
       .segments = 1,
-      .mark_groups = divide_up(units, device.is_gpu ? 2U : 1U),
+      .mark_groups = divide_up(units, device.is_gpu ? 3U : 1U),
       .medium_limit = u32{1} << (device.is_gpu ? 20 : 16)};
   while (!fits_locally(shape, device) && shape.tile_bits > kLeastTile) {
     // The tile shrinks first, until the list outweighs it.

@@ -37,7 +37,7 @@ constexpr Dimension kSpace[] = {
 constexpr Stage kWavefront{{147232741}, 76, 77};
 constexpr double kWorthSearching = 2e8;  // candidates a second; below it, a trial is too coarse to compare
 
-constexpr double kMostLaunches = 3000;  // a second; each costs the host about 20 microseconds
+constexpr double kMostLaunches = 2400;  // a second; each costs the host about 20 microseconds
 
 class Tuner {
  public:
@@ -136,6 +136,8 @@ class Tuner {
     const double allowed = options_.tune_thoroughly ? 120 : 13;  // seconds
     const double noise = options_.tune_thoroughly ? 1.003 : 1.01;
     if (seconds_since(began_) > allowed || !fits(shape, runner_.device()) || !is_brief(shape)) return false;
+    // A card at its power limit runs faster after the rest that a compile gives it, so a win is checked.
+    if (rate_of(kernel, shape) <= best_.rate * noise) return false;
     const double rate = rate_of(kernel, shape);
     if (rate <= best_.rate * noise) return false;
     best_.shape = shape;
