@@ -15,7 +15,9 @@ struct Piece {
   uint q_high;
   uint column;  // its k % 4620
   uint count;
-  uint first_tile;  // within the launch
+  uint first_tile;   // within the launch
+  int probe_offset;  // negative if the probe began in an earlier piece
+  uint probe_count;  // 0 if none of it is here
 };
 
 // The launch to be readied.
@@ -49,9 +51,6 @@ struct Launch {
   uint looping_end;  // from here on, a prime hits a tile at most once
   uint medium_end;   // from here on, primes strike the global marks; 0 if the device does not sieve
   uint large_end;
-  uint probe_piece;
-  int probe_offset;  // from that piece's start; negative if the probe began in an earlier launch
-  uint probe_count;
 
   uint pieces_length;
   uint moduli_length;

@@ -145,11 +145,9 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
   strike_medium(tile, phases, launch);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  if (from.piece == launch.probe_piece) {
-    for (uint i = id; i < min(launch.probe_count, 32u * kProbeWords); i += GROUP) {
-      const uint at = launch.probe_offset + i - offset;
-      if (at < count && (~tile[at / 32] >> at % 32 & 1)) atomic_or(report->probe + i / 32, 1u << i % 32);
-    }
+  for (uint i = id; i < min(piece.probe_count, 32u * kProbeWords); i += GROUP) {
+    const uint at = piece.probe_offset + i - offset;
+    if (at < count && (~tile[at / 32] >> at % 32 & 1)) atomic_or(report->probe + i / 32, 1u << i % 32);
   }
 
   // The list is a stack: each round adds survivors, whole turns come off the top, and the rest wait below.

@@ -78,6 +78,15 @@ TEST(OpenClEngine, TheSieveIsExactAtEveryDistanceFromItsRoots) {
   }
 }
 
+TEST(OpenClEngine, AProbeMayCrossAnyTileSegmentOrLaunch) {
+  const auto engine = with_device_sieve();
+  Batch batch = wavefront_batch("cl_int92", 2 * kSmallShape.launch_bits());
+  for (u64 tile = 1; tile <= kSmallShape.launch_tiles(); ++tile) {
+    batch.probe = {batch.spans.front().k(tile * kSmallShape.tile_bits - 100), 200};
+    EXPECT_EQ(contract_breach(batch, engine->run(batch), false), "") << tile;
+  }
+}
+
 // Only 2^p mod q for p = 3 is small for every q, so no estimate of the samples foresees these.
 TEST(OpenClEngine, AnOverflowOfSamplesIsRedone) {
   if (!opencl::test_device().has_doubles) GTEST_SKIP() << "the device has no doubles";

@@ -35,18 +35,17 @@ Plan::Plan(const Batch& batch, const Shape& shape) : number(batch.number) {
       const u128 q = number.candidate(span.first);
       const u32 tiles = divide_up(count, shape.tile_bits);
 
-      if (overlap(span, batch.probe)) {
-        launch.probe_piece = static_cast<u32>(pieces.size());
-        launch.probe_offset =
-            static_cast<int>(static_cast<i128>(batch.probe.first - span.first) / kClassModulus);
-        launch.probe_count = static_cast<u32>(batch.probe.count);
-      }
       pieces.push_back({.q_low = static_cast<u64>(q),
                         .row = static_cast<u64>(row),
                         .q_high = static_cast<u32>(q >> 64),
                         .column = static_cast<u32>(span.first - row * kClassModulus),
                         .count = count,
                         .first_tile = launch.tiles});
+      if (overlap(span, batch.probe)) {
+        pieces.back().probe_offset =
+            static_cast<int>(static_cast<i128>(batch.probe.first - span.first) / kClassModulus);
+        pieces.back().probe_count = static_cast<u32>(batch.probe.count);
+      }
       spans.push_back(span);
       ++launch.pieces;
       launch.tiles += tiles;

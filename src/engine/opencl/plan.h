@@ -10,7 +10,7 @@ namespace mfaktd::opencl {
 
 struct Plan {
   struct Step {
-    Launch launch{};  // with its pieces, tiles and probe
+    Launch launch{};  // with its pieces and tiles
     u128 least_row = 0;
     u128 greatest_row = 0;
     u32 candidates = 0;
