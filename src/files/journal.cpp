@@ -14,11 +14,6 @@ using nlohmann::json;
 
 constexpr int kVersion = 1;
 
-bool holds(const Stage& stage, const JournalEntry& entry) {
-  const int bits = bit_length(entry.factor);
-  return entry.outcome.stage.number == stage.number && stage.lo < bits && bits <= stage.hi;
-}
-
 // "CHECKSUM {...}"
 std::optional<JournalEntry> parse_entry(std::string_view line) try {
   const std::string_view stated = take_field(line, ' ');
@@ -40,6 +35,11 @@ std::optional<JournalEntry> parse_entry(std::string_view line) try {
 }
 
 }  // namespace
+
+bool holds_factor(const Stage& stage, const JournalEntry& entry) {
+  const int bits = bit_length(entry.factor);
+  return entry.outcome.stage.number == stage.number && stage.lo < bits && bits <= stage.hi;
+}
 
 std::string format_entry(const JournalEntry& entry) {
   const json fields{{"version", kVersion},
@@ -87,7 +87,7 @@ Journal::Journal(Path path) : path_(std::move(path)) {
 std::set<u128> Journal::factors_of(const Stage& stage) const {
   std::set<u128> factors;
   for (const JournalEntry& entry : factors_) {
-    if (holds(stage, entry)) factors.insert(entry.factor);
+    if (holds_factor(stage, entry)) factors.insert(entry.factor);
   }
   return factors;
 }
@@ -108,11 +108,25 @@ void Journal::repair() {
   if (needs_repair_) rewrite(entries_);
 }
 
+void Journal::note_sizes(u64 json_size, u64 text_size) {
+  std::vector<JournalEntry> entries = entries_;
+  bool shrunk = false;
+  for (JournalEntry& entry : entries) {
+    for (const auto& [offset, size] :
+         {std::tie(entry.json.offset, json_size), std::tie(entry.text.offset, text_size)}) {
+      if (offset <= size) continue;
+      offset = 0;
+      shrunk = true;
+    }
+  }
+  if (shrunk) rewrite(std::move(entries));
+}
+
 void Journal::mark_published() {
   std::vector<JournalEntry> kept = factors_;
   for (const JournalEntry& entry : entries_) {
     if (entry.is_result())
-      std::erase_if(kept, [&](const auto& factor) { return holds(entry.outcome.stage, factor); });
+      std::erase_if(kept, [&](const auto& factor) { return holds_factor(entry.outcome.stage, factor); });
   }
   for (JournalEntry& entry : kept) entry.text = {};
   rewrite(kept);

@@ -20,6 +20,9 @@ struct JournalEntry {
   [[nodiscard]] bool is_result() const { return factor == 0; }
 };
 
+// Whether the entry is of a factor inside the stage's range.
+bool holds_factor(const Stage& stage, const JournalEntry& entry);
+
 // One line, with its end.
 std::string format_entry(const JournalEntry& entry);
 
@@ -41,6 +44,9 @@ class Journal {
   // Makes sure that the disk holds exactly the entries: a crash or a failed write may have left a part of
   // one, or one that was never synced.
   void repair();
+  // A results file that has shrunk gets the lines elsewhere than their offsets say, so from now on they are
+  // looked for in all of it, also once it has grown again.
+  void note_sizes(u64 json_size, u64 text_size);
   // Keeps only the factors of stages that have no result yet.
   void mark_published();
 

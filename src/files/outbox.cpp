@@ -106,6 +106,7 @@ bool Outbox::deliver(const Worktodo& jobs) {
   const auto text_lock = has_text ? try_lock(settings_.results_file) : std::nullopt;
   if ((has_json && !json_lock) || (has_text && !text_lock)) return false;
 
+  journal_.note_sizes(size_of(settings_.json_results_file), size_of(settings_.results_file));
   Addition json;
   Addition text;
   for (const JournalEntry& entry : entries) {

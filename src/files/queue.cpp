@@ -67,6 +67,7 @@ class WorkQueue::State {
     for (const JournalEntry& entry : outbox_.journal().entries()) {
       FileLock::claim(number_claim(entry.outcome.stage.number));  // clears a dead process's file
     }
+    if (!is_locked(work_file) && !work_.is_in_flux()) finish_abandoned_stages();
   }
 
   void change_settings(const Settings& settings) { settings_ = settings; }
@@ -141,6 +142,23 @@ class WorkQueue::State {
     std::string assignment_id;  // the last that its line had
   };
 
+  // A line deleted while the program was not running leaves its factors a partial result, as it would have.
+  void finish_abandoned_stages() {
+    const Journal& journal = outbox_.journal();
+    for (const JournalEntry& entry : std::vector(journal.entries())) {
+      const Stage& stage = entry.outcome.stage;
+      const auto holds_it = [&](const Stage& range) { return holds_factor(range, entry); };
+      const auto reports_it = [&](const JournalEntry& other) {
+        return other.is_result() && holds_it(other.outcome.stage);
+      };
+      if (!entry.is_result() &&
+          std::ranges::none_of(work_.jobs().ranges_of(stage.number.exponent), holds_it) &&
+          std::ranges::none_of(journal.entries(), reports_it)) {
+        finish({.stage = stage, .factors = journal.factors_of(stage)});
+      }
+    }
+  }
+
   // The jobs were read anew, so they lack the edits that wait in the journal.
   void catch_up(bool foreign) {
     if (foreign) ++revision_;
@@ -209,7 +227,7 @@ class WorkQueue::State {
   template <class Step>
   bool under_work_lock(Step step) {
     const auto lock = try_lock(work_.path());
-    if (!lock) return false;
+    if (!lock || work_.is_in_flux()) return false;
     work_.reread();
     return step();
   }

@@ -18,6 +18,19 @@ std::vector<Path> add_names(const Path& path) {
   return names;
 }
 
+// Whether the lines stand in the text as whole lines, and not within a comment or a longer line.
+bool has_lines(std::string_view text, std::string_view lines) {
+  for (auto at = text.find(lines); at != std::string_view::npos; at = text.find(lines, at + 1)) {
+    const std::string_view before = text.substr(0, at);
+    const std::string_view after = text.substr(at + lines.size());
+    if (trim(before.substr(before.find_last_of("\r\n") + 1)).empty() &&
+        trim(after.substr(0, after.find_first_of("\r\n"))).empty()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<std::string> read_work(const Path& path) {
@@ -52,11 +65,18 @@ void WorkFile::refresh() {
   const auto stamp = stamp_of(path_);
   if (stamp) last_seen_ = Clock::now();
   if (loaded_ && stamp == stamp_) return;
-  if (loaded_ && !stamp && seconds_since(last_seen_) < 1) return;  // some editors remove it as they save
+  if (loaded_ && has_just_vanished()) return;
   const bool just_changed = stamp && std::chrono::abs(stamp->age()) < std::chrono::seconds(1);
   if (loaded_ && (is_locked(path_) || (just_changed && is_being_written(path_)))) return;
   reread();
 }
+
+// Some editors remove the file as they save it.
+bool WorkFile::has_just_vanished() const {
+  return stamp_ && seconds_since(last_seen_) < 1 && !stamp_of(path_);
+}
+
+bool WorkFile::is_in_flux() const { return has_just_vanished() || is_being_written(path_); }
 
 void WorkFile::reread() {
   const auto stamp = stamp_of(path_);  // first, so that a change during the read is noticed later
@@ -113,7 +133,7 @@ bool WorkFile::has_additions() const {
 bool WorkFile::merge_additions() {
   if (!has_additions()) return true;
   if (const auto added = read_work(merging_file())) {
-    const bool merged = jobs_.original().find(trim(without_bom(*added))) != std::string::npos;
+    const bool merged = has_lines(without_bom(jobs_.original()), trim(without_bom(*added)));
     if (!merged && !write(append_work(jobs_.original(), *added))) return false;
     remove_file(merging_file());
   }

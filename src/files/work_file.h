@@ -30,6 +30,8 @@ class WorkFile {
   void refresh();
   // Needs the file's lock.
   void reread();
+  // Whether a program that takes no lock is saving the file, so that lines may be missing for the moment.
+  [[nodiscard]] bool is_in_flux() const;
 
   // Writes the jobs' edits. Needs the lock, and reread() under it. Returns false, having changed nothing,
   // if a program that takes no lock got in the way.
@@ -46,6 +48,7 @@ class WorkFile {
  private:
   void load(std::string text, bool foreign);
   bool write(std::string text);
+  [[nodiscard]] bool has_just_vanished() const;
   [[nodiscard]] std::vector<Path> add_files() const;
   [[nodiscard]] Path merging_file() const;
   std::optional<std::string> merged_with(const Path& add_file);

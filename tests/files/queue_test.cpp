@@ -164,6 +164,52 @@ TEST_F(Queue, AddFilesAreMergedAfterAnOpenLastLine) {
   EXPECT_THAT(box.names(), ElementsAre("results.json.txt", "results.txt", "worktodo.txt"));
 }
 
+TEST_F(Queue, AnInterruptedMergeIsNotFooledByACommentOrALongerLine) {
+  box.write("worktodo.txt", "#Factor=127,10,20\nFactor=127,10,200\n");
+  box.write("worktodo.txt.merging", "Factor=127,10,20\n");
+  warnings_of([&] { EXPECT_THAT(work_through(), ElementsAre(kA)); });
+}
+
+TEST_F(Queue, AFileThatIsEmptyWhileItIsSavedDoesNotRepeatAStage) {
+  box.write("worktodo.txt", "Factor=127,10,20\n");
+  WorkQueue queue(settings);
+  queue.finish(searched(next(queue)));
+  std::ofstream writer("worktodo.txt");
+  if (!is_open_for_writing("worktodo.txt")) GTEST_SKIP() << "this file system has no leases";
+  EXPECT_FALSE(queue.flush());
+  writer << "Factor=127,10,20\n";
+  writer.close();
+  EXPECT_THAT(work_through(queue), IsEmpty());
+  EXPECT_EQ(results().size(), 1);
+}
+
+TEST_F(Queue, AResultsFileMovedBeforeDeliveryGetsTheResultOnce) {
+  box.write("worktodo.txt", "Factor=127,10,20\n");
+  box.write("results.json.txt", "an earlier result\n");
+  WorkQueue queue(settings);
+  queue.finish(searched(next(queue)));
+  std::filesystem::remove("results.json.txt");
+  std::filesystem::create_directories("worktodo.txt.write/in the way");
+  EXPECT_THROW(queue.flush(), FileError);
+  std::filesystem::remove_all("worktodo.txt.write");
+  EXPECT_TRUE(queue.flush());
+  EXPECT_EQ(std::ranges::count(box.read("results.json.txt"), '\n'), 1);
+}
+
+TEST_F(Queue, AFactorWhoseLineWasDeletedBetweenRunsGetsAPartialResult) {
+  box.write("worktodo.txt", "Factor=50611609,68,69\n");
+  {
+    WorkQueue queue(settings);
+    queue.save(searched(next(queue), {kFirstFactor, kSecondFactor}, 10));
+  }
+  box.write("worktodo.txt", "");
+  work_through();
+  work_through();
+  ASSERT_EQ(results().size(), 1);
+  EXPECT_FALSE(results()[0].complete);
+  EXPECT_EQ(results()[0].factors.size(), 2);
+}
+
 TEST_F(Queue, ADuplicateInTheAddFileIsNotWorkedAgain) {
   box.write("worktodo.txt", "Factor=127,10,20\n");
   box.write("worktodo.add", "Factor=127,10,20\n");

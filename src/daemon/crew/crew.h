@@ -50,6 +50,7 @@ struct TaskStatus {
   u32 current_class = 0;  // the lowest that is unfinished
   u32 classes_done = 0;   // the needed classes below it
   u64 milliseconds = 0;   // as in Progress
+  int revocations = 0;    // times that audited work was taken back, which no checkpoint may then keep
   bool started = false;   // a device has been given some of it
 };
 

@@ -93,6 +93,7 @@ void Job::credit(const std::string& kernel) {
 }
 
 void Job::revoke(const IntervalSet& positions) {
+  ++revocations_;
   record_.remove_if([&](const Witness& each) { return positions.contains(classes_.positions({each.k, 1})); });
   for (const Interval& each : positions.intervals()) {
     progress_.done.remove(each);
@@ -153,6 +154,7 @@ TaskStatus Job::status() const {
   TaskStatus status{.share_done = 1,
                     .audited = progress_.done.size(),
                     .milliseconds = progress_.milliseconds + static_cast<u64>(seconds_ * 1000),
+                    .revocations = revocations_,
                     .started = started_};
   const std::vector<Interval> gaps = swept_.gaps(range_);
   for (const Interval& each : gaps) status.left += each.size();

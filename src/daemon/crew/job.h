@@ -75,6 +75,7 @@ class Job {
   std::vector<FactorFound> new_factors_;
   double seconds_ = 0;  // in this run
   int doubts_ = 0;
+  int revocations_ = 0;
   bool started_ = false;
   Clock::time_point last_swept_;
 };

@@ -165,16 +165,20 @@ void OpenJobs::save_if(Due is_due) {
       const TaskStatus status = crew_->status(*job->id);
       now.audited = status.audited;
       now.classes_done = status.classes_done;
+      now.revocations = status.revocations;
     } else {
       now.audited = job->task.progress.done.size();
     }
-    if (!job->has_new_factor) {
+    const bool revoked = now.revocations != job->saved.revocations;
+    if (!job->has_new_factor && !revoked) {
       if (now.audited == job->saved.audited || !is_due(job->saved, now)) continue;
       // A factor in an earlier stage may yet drop this one, and would leave its checkpoint behind.
       const auto same_number = [&](const Job& other) { return other.stage().number == job->stage().number; };
       if (std::any_of(jobs_.begin(), job, same_number)) continue;
     }
-    source_.save(job->id ? crew_->progress(*job->id) : job->task.progress);
+    const Progress progress = job->id ? crew_->progress(*job->id) : job->task.progress;
+    source_.save(progress);
+    if (revoked) source_.save(progress);  // which replaces the backup too
     log::detail("{}: checkpoint written", label(job->stage()));
     job->saved = now;
     job->has_new_factor = false;

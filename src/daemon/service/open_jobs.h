@@ -41,6 +41,7 @@ class OpenJobs {
     Clock::time_point time = Clock::now();
     u128 audited = 0;
     u32 classes_done = 0;
+    int revocations = 0;
   };
 
   struct Job {
