@@ -10,6 +10,20 @@
 namespace mfaktd::opencl {
 namespace {
 
+// Two spans far apart, and a probe at the end.
+void expect_right(Engine& engine, const KernelInfo& kernel, u64 count, u32 limit) {
+  const Number number{263};  // a medium prime, and few squarings
+  const u128 top = power_of_two(kernel.max_bits);
+  const Span span = conformance::span_below(number, top, kernel.max_bits, count);
+  const Batch batch{.number = number,
+                    .kernel = kernel.name,
+                    .spans = {conformance::span_below(number, top - top / 4, kernel.max_bits, 33), span},
+                    .window = top / 64,
+                    .probe = {span.k(count - 40), 40},
+                    .sieve_limit = limit};
+  EXPECT_EQ(conformance::contract_breach(batch, engine.run(batch)), "") << kernel.name;
+}
+
 class Simulator : public testing::Test {
  protected:
   void SetUp() override {
@@ -28,20 +42,6 @@ class Simulator : public testing::Test {
     if (IsSkipped()) return;
     EXPECT_EQ(read_file(log_, 4000), "");
     remove_file(log_);
-  }
-
-  // Two classes, the second from the middle of a launch; a probe at the end.
-  static void expect_right(Engine& engine, const KernelInfo& kernel, u64 count, u32 limit) {
-    const Number number{263};  // a medium prime, and few squarings
-    const u128 top = power_of_two(kernel.max_bits);
-    const Span span = conformance::span_below(number, top, kernel.max_bits, count);
-    const Batch batch{.number = number,
-                      .kernel = kernel.name,
-                      .spans = {conformance::span_below(number, top - top / 4, kernel.max_bits, 33), span},
-                      .window = top / 64,
-                      .probe = {span.k(count - 40), 40},
-                      .sieve_limit = limit};
-    EXPECT_EQ(conformance::contract_breach(batch, engine.run(batch)), "") << kernel.name;
   }
 
   DeviceInfo device;
@@ -69,37 +69,23 @@ TEST_F(Simulator, EveryKernelIsCleanInTheSmallestShape) {
   expect_right(*engine, engine->kernels().front(), 14000, shape.depth);  // sweeps ready later ones
 }
 
-// Takes 80 s, so it runs only with --gtest_also_run_disabled_tests.
-TEST_F(Simulator, DISABLED_TheLargestShapeIsClean) {
-  const Shape shape{.tile_bits = 1 << 19,
-                    .group = 1024,
-                    .lanes = 3,
-                    .queues = 1,
-                    .segment_tiles = 1,
-                    .segments = 2,
-                    .mark_groups = 3,
-                    .dense_limit = 1 << 10,
-                    .medium_limit = 540000,
-                    .depth = 600000};
+// Its tile is full, and each size of prime has some.
+void expect_large_shape_right(const DeviceInfo& device, u32 tile_bits, u32 group) {
+  Shape shape = kSmallShape;
+  shape.tile_bits = tile_bits;
+  shape.group = group;
+  shape.lanes = 3;
+  shape.medium_limit = tile_bits + 10000;
+  shape.depth = tile_bits + 30000;
   ASSERT_TRUE(fits(shape, device));
   const auto engine = engine_in(shape, {"cl_int60"}, {}, device);
-  expect_right(*engine, engine->kernels().front(), shape.tile_bits, shape.depth);
+  expect_right(*engine, engine->kernels().front(), tile_bits, shape.depth);
 }
 
-TEST_F(Simulator, AFullSizedGroupIsClean) {
-  const Shape shape{.tile_bits = 1 << 15,
-                    .group = 256,
-                    .lanes = 3,
-                    .queues = 1,
-                    .segment_tiles = 1,
-                    .segments = 2,
-                    .mark_groups = 2,
-                    .dense_limit = 1 << 9,
-                    .medium_limit = 40000,
-                    .depth = 60000};
-  const auto engine = engine_in(shape, {"cl_int60"}, {}, device);
-  expect_right(*engine, engine->kernels().front(), shape.tile_bits, shape.depth);
-}
+TEST_F(Simulator, AFullSizedGroupIsClean) { expect_large_shape_right(device, 1 << 15, 256); }
+
+// Takes minutes, so it runs only with --gtest_also_run_disabled_tests.
+TEST_F(Simulator, DISABLED_TheLargestShapeIsClean) { expect_large_shape_right(device, 1 << 19, 1024); }
 
 TEST_F(Simulator, TheHostsSieveFeedsItCleanly) {
   const auto engine = engine_in(kSmallShape, {"cl_int60"}, {.sieve_on_device = false}, device);

@@ -75,9 +75,8 @@ std::vector<Chain> hard_chains(const Arithmetic& arithmetic) {
         (u128{random()} << 64 | random()) % power_of_two(static_cast<int>(1 + random() % (bits - 1)));
     const u128 q = (i % 16 < 2 ? power_of_two(bits - 1) + noise : power_of_two(bits) - 1 - noise) | 1;
     const u32 highest = arithmetic.inverse ? arithmetic.shift - 1 : bits - 1 + 49;
-    const u64 program = i % 3 == 0   ? random()
-                        : i % 3 == 1 ? random() | random() | random()
-                                     : random() & random();
+    const u64 even = random();
+    const u64 program = i % 3 == 0 ? even : i % 3 == 1 ? even | random() : even & random();
     chains.push_back({static_cast<u64>(q), program, static_cast<u32>(q >> 64),
                       i % 5 < 3 ? highest : static_cast<u32>(random() % highest)});
   }

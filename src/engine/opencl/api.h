@@ -101,8 +101,8 @@ class Kernel {
  private:
   template <class Value>
   void set(cl_uint index, const Value& value) {
-    check(api(get()).clSetKernelArg(get(), index, sizeof(Value), &value),
-          "clSetKernelArg");  // NOLINT(*sizeof*)
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle
+    check(api(get()).clSetKernelArg(get(), index, sizeof(Value), &value), "clSetKernelArg");
   }
   void set(cl_uint index, const Buffer& buffer) { set(index, buffer.get()); }
 

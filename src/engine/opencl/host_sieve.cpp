@@ -60,7 +60,7 @@ class HostSieve final : public Sieve {
 
   [[nodiscard]] u32 greatest_limit() const override { return cpu::kMaxSieveLimit; }
 
-  void expect(std::shared_ptr<const Plan> plan, u32 limit) override {
+  void expect(const std::shared_ptr<const Plan>& plan, u32 limit) override {
     if (!primes_ || primes_->exponent() != plan->number.exponent || primes_->limit() < limit) {
       primes_ = std::make_shared<cpu::SievingPrimes>(plan->number.exponent, limit);
     }

@@ -37,7 +37,7 @@ class Sieve {
   // The deepest that it can go.
   [[nodiscard]] virtual u32 greatest_limit() const = 0;
   // Announces that prepare() will be called for each of the plan's steps, after those announced earlier.
-  virtual void expect(std::shared_ptr<const Plan> /*plan*/, u32 /*limit*/) {}
+  virtual void expect(const std::shared_ptr<const Plan>& /*plan*/, u32 /*limit*/) {}
   // Queues the sieving for the launch and completes its record. Nothing if it is to be asked again later.
   // A plan's steps go round the lanes in turn.
   virtual std::optional<Sieved> prepare(Lane& lane, const Plan& plan, u32 limit, const Buffer& pieces,
