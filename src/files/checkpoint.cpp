@@ -4,6 +4,7 @@
 
 #include "files/peer_checkpoint.h"
 #include "files/text.h"
+#include "os/checksum.h"
 #include "os/log.h"
 #include "search/classes.h"
 

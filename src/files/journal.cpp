@@ -5,6 +5,7 @@
 
 #include "files/refusal.h"
 #include "files/text.h"
+#include "os/checksum.h"
 #include "os/log.h"
 
 namespace mfaktd {

@@ -6,6 +6,7 @@
 
 #include "files/refusal.h"
 #include "files/text.h"
+#include "os/checksum.h"
 #include "search/classes.h"
 
 namespace mfaktd {

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "files/text.h"
+#include "os/checksum.h"
 
 namespace mfaktd {
 namespace {

@@ -1,7 +1,6 @@
 #include "files/text.h"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 
@@ -53,10 +52,6 @@ std::string excerpt(std::string_view text) {
   std::ranges::replace_if(
       shown, [](u8 c) { return c < ' ' || c > '~'; }, '?');
   return fmt::format("\"{}{}\"", shown, text.size() > kLongest ? "..." : "");
-}
-
-std::string checksum(std::string_view text) {
-  return fmt::format("{:08X}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
 }
 
 std::string format_stage(const Stage& stage) {

@@ -34,9 +34,6 @@ bool is_utf16(std::string_view text);
 // In quotes, cut short and without control characters, for a message.
 std::string excerpt(std::string_view text);
 
-// zlib's CRC-32 in eight upper-case hexadecimal digits.
-std::string checksum(std::string_view text);
-
 // "M127 60 61". Parsing gives nothing for a stage that is not supported.
 std::string format_stage(const Stage& stage);
 std::optional<Stage> parse_stage(std::string_view text);

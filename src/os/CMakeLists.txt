@@ -1,4 +1,4 @@
-add_layer(os fmt::fmt Threads::Threads)
+add_layer(os fmt::fmt PkgConfig::zlib Threads::Threads)
 
 pkg_check_modules(systemd IMPORTED_TARGET libsystemd)
 if(systemd_FOUND)

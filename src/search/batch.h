@@ -32,6 +32,9 @@ struct Batch {
   // Strike the multiples of the primes from 13 up to this (kMinSieveLimit or more); 0 leaves the depth to
   // the engine. Either way it stays below the batch's smallest candidate, so no prime is ever struck.
   u32 sieve_limit = 0;
+  // No candidate that this kernel gets from the job has fewer bits. A program built for the exponent is
+  // chosen from it, for the same reason as from job_size.
+  int least_bits = kMaxFactorBits;
 };
 
 struct Sample {

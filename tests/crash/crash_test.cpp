@@ -10,6 +10,7 @@
 #include "files/fixture.h"
 #include "files/results.h"
 #include "files/text.h"
+#include "os/checksum.h"
 
 namespace mfaktd::test {
 namespace {

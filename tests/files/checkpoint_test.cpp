@@ -4,6 +4,7 @@
 
 #include "files/fixture.h"
 #include "files/text.h"
+#include "os/checksum.h"
 
 namespace mfaktd::test {
 namespace {

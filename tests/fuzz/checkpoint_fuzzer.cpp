@@ -2,6 +2,7 @@
 #include "files/checkpoint.h"
 #include "files/text.h"
 #include "fuzzer.h"
+#include "os/checksum.h"
 #include "search/classes.h"
 
 namespace mfaktd {

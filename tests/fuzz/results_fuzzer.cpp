@@ -3,6 +3,7 @@
 #include "files/refusal.h"
 #include "files/text.h"
 #include "fuzzer.h"
+#include "os/checksum.h"
 
 namespace mfaktd {
 

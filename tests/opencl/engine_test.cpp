@@ -46,6 +46,7 @@ TEST(OpenClEngine, KernelsUnrolledForAnExponentAreRight) {
     Batch batch = wavefront_batch(kernel, 20000);
     batch.window = kEveryResidue;
     batch.job_size = 1e12;
+    batch.least_bits = 50;  // which takes one more squaring under doubles
     EXPECT_EQ(contract_breach(batch, engine->run(batch)), "") << kernel;
   }
 }

@@ -56,6 +56,7 @@ void Member::take_from(const std::shared_ptr<Job>& job) {
       if (const Span part = band.clip(span); part.count != 0) batch.spans.push_back(part);
     }
     if (batch.spans.empty()) continue;
+    batch.least_bits = bit_length(stage.number.candidate(band.first_k));
     batch.window = window_for(batch, harvest.rarity);
     batch.probe = random_probe(batch.spans, random_);
     send_trials(*job, band);

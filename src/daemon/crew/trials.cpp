@@ -88,7 +88,8 @@ std::optional<Trial> edge_trial(const Number& number, const Band& band, u64 leng
                 .kernel = band.kernel,
                 .spans = spans,
                 .window = kEveryResidue,
-                .job_size = static_cast<double>(length)}};
+                .job_size = static_cast<double>(length),
+                .least_bits = bit_length(number.candidate(band.first_k))}};
 }
 
 std::vector<Trial> range_trials(const Number& number, const KernelInfo& kernel, u64 length) {

@@ -24,9 +24,12 @@ void fields(T& value, Visit& visit) {
   } else if constexpr (kIsOneOf<T, Findings>) {
     auto& [a, b, c, d, e, f, g] = value;
     visit(a, b, c, d, e, f, g);
-  } else if constexpr (kIsOneOf<T, Batch, opencl::Options>) {
+  } else if constexpr (kIsOneOf<T, opencl::Options>) {
     auto& [a, b, c, d, e, f, g, h] = value;
     visit(a, b, c, d, e, f, g, h);
+  } else if constexpr (kIsOneOf<T, Batch>) {
+    auto& [a, b, c, d, e, f, g, h, i] = value;
+    visit(a, b, c, d, e, f, g, h, i);
   } else {
     static_assert(kIsOneOf<T, opencl::DeviceInfo>);
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s] = value;

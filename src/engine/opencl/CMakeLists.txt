@@ -6,6 +6,6 @@ add_custom_command(
           ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake
   DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
 
-add_layer(opencl_engine search os cpu_engine PkgConfig::primesieve PkgConfig::zlib)
+add_layer(opencl_engine search os cpu_engine PkgConfig::primesieve)
 target_sources(opencl_engine PRIVATE kernel_sources.cpp)
 target_include_directories(opencl_engine PUBLIC ${kernels})

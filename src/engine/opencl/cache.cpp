@@ -1,18 +1,14 @@
 #include "engine/opencl/cache.h"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
+#include "os/checksum.h"
 #include "os/file.h"
 
 namespace mfaktd::opencl {
 namespace {
 
 constexpr u64 kMostBytes = u64{64} << 20;
-
-std::string checksum(std::string_view text) {
-  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
-}
 
 }  // namespace
 

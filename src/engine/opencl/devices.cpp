@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
 #include "engine/opencl/shape.h"
 #include "os/library.h"
+#include "os/process.h"
 
 namespace mfaktd::opencl {
 namespace {
@@ -109,11 +109,6 @@ DeviceInfo describe(cl_device_id device) {
   return info;
 }
 
-std::string environment(const char* name, const char* otherwise) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
 }  // namespace
 
 std::vector<std::string> registered_drivers() {
@@ -122,10 +117,11 @@ std::vector<std::string> registered_drivers() {
     library.erase(library.find_last_not_of(" \r") + 1);
     if (!library.empty() && std::ranges::count(drivers, library) == 0) drivers.push_back(library);
   };
-  std::istringstream named(environment("OCL_ICD_FILENAMES", ""));
+  std::istringstream named(environment_variable("OCL_ICD_FILENAMES"));
   for (std::string library; std::getline(named, library, ':');) add(library);
 
-  const std::filesystem::path vendors = environment("OCL_ICD_VENDORS", "/etc/OpenCL/vendors");
+  std::filesystem::path vendors = environment_variable("OCL_ICD_VENDORS");
+  if (vendors.empty()) vendors = "/etc/OpenCL/vendors";
   std::vector<std::filesystem::path> files{vendors};  // it may name one .icd file
   std::error_code no_folder;
   for (const auto& entry : std::filesystem::directory_iterator(vendors, no_folder)) files.push_back(entry);

@@ -8,9 +8,10 @@
 namespace mfaktd::opencl {
 namespace {
 
-// The bit length of the batch's least candidate. Throws if the arithmetic cannot take the batch.
+// The bit length of the least candidate that the batch's program must take. Throws if the arithmetic cannot
+// take the batch.
 int least_bits(const Batch& batch, const KernelInfo& kernel) {
-  int least = kMaxFactorBits;
+  int least = batch.least_bits;
   for (const Span& span : batch.spans) {
     least = std::min(least, bit_length(batch.number.candidate(span.first)));
     if (span.count == 0 || least <= kernel.min_bits ||

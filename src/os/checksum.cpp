@@ -1,0 +1,12 @@
+#include "os/checksum.h"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+namespace mfaktd {
+
+std::string checksum(std::string_view text) {
+  return fmt::format("{:08X}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
+
+}  // namespace mfaktd
