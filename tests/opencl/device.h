@@ -1,6 +1,7 @@
 // The device that the OpenCL tests run on: the first that is listed, which is PoCL where there is no GPU.
 #pragma once
 
+#include <cstdlib>
 #include <stdexcept>
 
 #include "engine/opencl/engine.h"
@@ -9,6 +10,8 @@ namespace mfaktd::opencl {
 
 inline const DeviceInfo& test_device() {
   static const DeviceInfo device = [] {
+    // PoCL 3.1 miscounts its references, and aborts, if two queues run one kernel at once on different grids.
+    setenv("POCL_MAX_PTHREAD_COUNT", "1", 1);  // NOLINT(concurrency-mt-unsafe): no driver has started
     for (const std::string& driver : registered_drivers()) {
       for (DeviceInfo& each : list_devices(driver)) {
         if (each.declined.empty()) return each;
