@@ -5,7 +5,7 @@
 //   then      what to do instead once the file named by `mark` exists; nothing if not given
 //   mark      the file in which the first fault leaves its process id
 //   options   only for programs whose build options hold this text
-//   exponent  only for this exponent, and after its first launch, which is the stage's check
+//   exponent  only for this exponent, and not in the stage's check, which reports every residue
 //   device    none, or old (OpenCL C 1.1)
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_icd.h>
@@ -57,8 +57,7 @@ struct State {
   cl_icd_dispatch ours;
   cl_device_id device = nullptr;
   std::map<const void*, std::string> options;  // of programs and kernels
-  cl_ulong step = 0;                           // of the launch being prepared
-  int launches = 0;                            // of the chosen exponent
+  mfaktd::opencl::Launch launch{};             // the one being prepared
   bool chosen = false;                         // the last launch is one that the script picks
 };
 
@@ -158,7 +157,7 @@ cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
 
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   using mfaktd::opencl::Launch;
-  if (size == sizeof(Launch)) state().step = static_cast<const Launch*>(value)->step;
+  if (size == sizeof(Launch)) state().launch = *static_cast<const Launch*>(value);
   return real().clSetKernelArg(kernel, index, size, value);
 }
 
@@ -168,7 +167,8 @@ bool is_chosen(cl_kernel kernel) {
     return false;
   }
   const std::string exponent = setting("exponent");
-  return exponent.empty() || (state().step == std::stoull(exponent) * 2 * 4620 && ++state().launches > 1);
+  const bool is_check = state().launch.window >> 62 != 0;
+  return exponent.empty() || (state().launch.step == std::stoull(exponent) * 2 * 4620 && !is_check);
 }
 
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
