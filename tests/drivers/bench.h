@@ -26,7 +26,7 @@ class Bench : public testing::Test {
   Running start(const std::string& script, const Strings& arguments = {}, const Strings& environment = {}) {
     static const Sandbox kCache;
     Strings all{"FAKE_DRIVER=" + script, "OCL_ICD_VENDORS=" + (folder.path() / "vendors").string(),
-                "XDG_CACHE_HOME=" + kCache.path().string(), "POCL_CACHE_DIR=" POCL_CACHE,
+                "XDG_CACHE_HOME=" + kCache.path().string(), std::string("POCL_CACHE_DIR=") + POCL_CACHE,
                 "POCL_MAX_PTHREAD_COUNT=1"};  // opencl/device.h says why
     all.insert(all.end(), environment.begin(), environment.end());
     return folder.start(arguments, all);
