@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "engine/cpu/searcher.h"
+#include "engine/sieve_limit.h"
 #include "os/processors.h"
 
 namespace mfaktd::cpu {
@@ -135,7 +136,8 @@ class CpuEngine final : public Engine {
       }
     }
     const u32 limit = safe_sieve_limit(
-        batch, batch.sieve_limit != 0 ? batch.sieve_limit : fitted_sieve_limit(batch, *kernel));
+        batch, std::min(batch.sieve_limit != 0 ? batch.sieve_limit : fitted_sieve_limit(batch, *kernel),
+                        kMaxSieveLimit));
     if (!primes_ || primes_->exponent() != batch.number.exponent || primes_->limit() < limit) {
       primes_ = std::make_shared<SievingPrimes>(batch.number.exponent, limit);
     }

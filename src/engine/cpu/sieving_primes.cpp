@@ -36,12 +36,6 @@ std::vector<u32> negated_inverses(u64 m, const std::vector<u32>& primes) {
 
 }  // namespace
 
-u32 safe_sieve_limit(const Batch& batch, u32 wanted) {
-  u128 limit = std::min(wanted, kMaxSieveLimit);
-  for (const Span& span : batch.spans) limit = std::min(limit, batch.number.candidate(span.first) - 1);
-  return limit < kMinSieveLimit ? 0 : static_cast<u32>(limit);
-}
-
 SievingPrimes::SievingPrimes(u64 exponent, u32 limit) : exponent_(exponent), limit_(limit) {
   if (limit > kMaxSieveLimit) throw std::invalid_argument("the sieve limit is above 2^27");
   if (limit >= 13) primesieve::generate_primes(13, limit, &primes_);

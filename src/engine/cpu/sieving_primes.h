@@ -11,10 +11,6 @@ namespace mfaktd::cpu {
 // Keeps a thread's state, 4 bytes a prime, under 32 MiB.
 constexpr u32 kMaxSieveLimit = u32{1} << 27;
 
-// The depth for a batch when `wanted` is asked for: at most kMaxSieveLimit, below the smallest candidate, and
-// 0 if that leaves less than kMinSieveLimit.
-u32 safe_sieve_limit(const Batch& batch, u32 wanted);
-
 // Immutable, so threads can share it. Takes 16 bytes and about 20 ns a prime.
 class SievingPrimes {
  public:

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <thread>
 
+#include "engine/sieve_limit.h"
 #include "os/clock.h"
 
 namespace mfaktd::opencl {
@@ -20,12 +21,6 @@ constexpr size_t kMostRunning = 18;
 constexpr auto kShortestNap = std::chrono::microseconds(50);
 constexpr auto kLongestNap = std::chrono::microseconds(20000);
 constexpr size_t kMostSamples = size_t{1} << 22;
-
-// Below the least candidate, so that no prime strikes itself.
-u32 safe_limit(const Plan& plan, u32 wanted) {
-  const auto limit = static_cast<u32>(std::min<u128>(wanted, plan.least_q - 1));
-  return limit < kMinSieveLimit ? 0 : limit;
-}
 
 // A guess, on the high side: a mailbox that proves too small costs a second run.
 size_t sample_room(const Plan& plan, const Arithmetic& arithmetic, u128 window) {
@@ -57,7 +52,7 @@ void Pipeline::submit(Batch batch, const Arithmetic& arithmetic, Schedule schedu
                       std::shared_ptr<SizedKernel> sweep) {
   auto plan = std::make_shared<const Plan>(batch, shape_);
   const u32 wanted = batch.sieve_limit != 0 ? batch.sieve_limit : sieve_->best_limit(*plan, batch.job_size);
-  const u32 limit = safe_limit(*plan, std::min(wanted, sieve_->greatest_limit()));
+  const u32 limit = safe_sieve_limit(batch, std::min(wanted, sieve_->greatest_limit()));
   const size_t room = sample_room(*plan, arithmetic, batch.window);
   start(
       jobs_.emplace_back(Job{std::move(batch), &arithmetic, schedule, std::move(sweep), plan, limit, room}));

@@ -55,8 +55,6 @@ Plan::Plan(const Batch& batch, const Shape& shape) : number(batch.number) {
       for (u32 tile = 0; tile < tiles; ++tile) step.seal += static_cast<u32>((q + tile * tile_step) >> 32);
 
       candidates += count;
-      least_q = std::min(least_q, q);
-      greatest_q = std::max(greatest_q, number.candidate(span.last()));
       rest = {rest.k(count), rest.count - count};
     }
   }

@@ -24,8 +24,6 @@ struct Plan {
   std::vector<Span> spans;  // of each piece
   std::vector<Step> steps;
   u64 candidates = 0;
-  u128 least_q = kEveryResidue;
-  u128 greatest_q = 0;
 };
 
 // How many rows past its origin a table of roots serves: first_multiple() estimates quotients up to 2^19.
