@@ -80,7 +80,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
         atomic_or(report->probe + i / 32, 1u << i % 32);
     }
   }
-  const uint tested = test_tile(&tile, tile.words, list, &offered, launch, report, samples).y;
+  const struct Tests tests = TESTS_OF(launch, report, samples);
+  const uint tested = test_tile(&tile, tile.words, list, &offered, &tests).y;
   if (id == 0) {
     add_to_tally(report, launch.index, (end_row - first_row) * min(sub_sat(form.columns, column), form.width),
                  tested, (uint)(x + y) + cell.words + launch.serial);

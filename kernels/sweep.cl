@@ -57,7 +57,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     if (at < count && (~tile[at / 32] >> at % 32 & 1)) atomic_or(report->probe + i / 32, 1u << i % 32);
   }
 
-  const uint2 done = test_tile(&from, (count + 31) / 32, list, &offered, launch, report, samples);
+  const struct Tests tests = TESTS_OF(launch, report, samples);
+  const uint2 done = test_tile(&from, (count + 31) / 32, list, &offered, &tests);
   if (id == 0) {
     add_to_tally(report, launch.index, min(32 * done.x, count), done.y,
                  q.y + launch.serial + (pattern_count != 0 ? stamps[launch.side] : 0));

@@ -4,7 +4,7 @@
 // The arithmetic supplies State, begin(), square(), in_window() and residue(). A class or a form supplies
 // Tile, candidate_at(), is_wanted(), sample_source(), and survivors_of(): the n-th word, and its first bit's
 // place. Build options: TILE_BITS, GROUP, LANES (candidates in flight a work-item), LIST_LENGTH, and
-// EXPONENT_BITS with SQUARINGS to unroll for one exponent.
+// START, EXPONENT_BITS and SQUARINGS to unroll for one exponent.
 
 #define TURN (GROUP * LANES)  // survivors that the group tests together
 #define ROUND_WORDS (2 * GROUP)
@@ -15,21 +15,45 @@
 
 #define EACH_LANE _Pragma("unroll") for (uint j = 0; j < LANES; ++j)
 
+// What the tests need of a launch. The functions below are large enough to be inlined late, and NVIDIA's
+// compiler (580) then reads a kernel's argument that was passed on to them from the wrong address.
+struct Tests {
+  ulong window, exponent_bits;
+  global struct Report* report;
+  global struct RawSample* samples;
+  uint samples_length, squarings, start;
+};
+
+#define TESTS_OF(launch, report, samples)                                                          \
+  {                                                                                                \
+    launch.window, launch.exponent_bits, report, samples, launch.samples_length, launch.squarings, \
+        launch.start                                                                               \
+  }
+
 void square_all(State* states, uint doubled) { EACH_LANE states[j] = square(states[j], doubled); }
 
 #ifdef EXPONENT_BITS
-void exponentiate(State* states, const struct Launch launch) {
+void exponentiate(State* states, const struct Tests* tests) {
+  ulong merged = 0;  // the squarings that leave their doubling to the next, where it counts twice
+#if MERGES_DOUBLINGS
 #pragma unroll
-  for (int bit = SQUARINGS - 1; bit >= 0; --bit) square_all(states, EXPONENT_BITS >> bit & 1);
+  for (int bit = 0; bit < SQUARINGS; ++bit) merged |= (EXPONENT_BITS & ~merged & 1ul << bit) << 1;
+  merged &= EXPONENT_BITS;
+#endif
+#pragma unroll
+  for (int bit = SQUARINGS - 1; bit >= 0; --bit)
+    square_all(states, ((EXPONENT_BITS & ~merged) >> bit & 1) + (merged >> bit & 2));
 }
 #else
+#define START tests->start
+
 void square_as_told(State* states, bool doubled) { doubled ? square_all(states, 1) : square_all(states, 0); }
 
 // Each pass does two squarings. With one, the loop and its branches would take a fifth of the time.
-void exponentiate(State* states, const struct Launch launch) {
-  const uint pairs = launch.squarings / 2;
-  if (launch.squarings % 2 != 0) square_as_told(states, launch.exponent_bits >> 2 * pairs);
-  ulong exponent_bits = launch.exponent_bits << 1 << (63 - 2 * pairs);
+void exponentiate(State* states, const struct Tests* tests) {
+  const uint pairs = tests->squarings / 2;
+  if (tests->squarings % 2 != 0) square_as_told(states, tests->exponent_bits >> 2 * pairs);
+  ulong exponent_bits = tests->exponent_bits << 1 << (63 - 2 * pairs);
 #pragma unroll 1
   for (uint left = pairs; left != 0; --left, exponent_bits <<= 2) {
     const uint next = words_of(exponent_bits).y;
@@ -46,19 +70,19 @@ void exponentiate(State* states, const struct Launch launch) {
 
 // Tests the list's entries from `first`, one in each GROUP; those from `end` on are filler.
 void test_turn(local const uint* list, uint first, uint end, const struct Tile* tile,
-               const struct Launch launch, global struct Report* report, global struct RawSample* samples) {
+               const struct Tests* tests) {
   State states[LANES];
   EACH_LANE states[j] =
-      begin(candidate_at(tile, list[j == 0 ? first : min(first + j * GROUP, end - 1)]), launch.start);
-  exponentiate(states, launch);
+      begin(candidate_at(tile, list[j == 0 ? first : min(first + j * GROUP, end - 1)]), START);
+  exponentiate(states, tests);
   EACH_LANE {
-    if (in_window(states[j], launch.window) && first + j * GROUP < end &&
+    if (in_window(states[j], tests->window) && first + j * GROUP < end &&
         is_wanted(tile, list[first + j * GROUP])) {
       const long2 value = residue(states[j]);
       const uint2 source = sample_source(tile, list[first + j * GROUP]);
       const struct RawSample sample = {value.y, value.x, source.x, source.y};
-      const uint slot = atomic_inc(&report->samples);
-      if (slot < launch.samples_length) samples[slot] = sample;
+      const uint slot = atomic_inc(&tests->report->samples);
+      if (slot < tests->samples_length) tests->samples[slot] = sample;
     }
   }
 }
@@ -79,7 +103,7 @@ uint list_bits(local uint* list, uint at, uint bits, uint origin) {
 // `offered` must be 0. The list is a stack: each round adds survivors, whole turns come off the top, and the
 // rest wait below. Survivors that find no room stay in their words, and are offered again.
 uint2 test_tile(const struct Tile* tile, uint words, local uint* list, local uint* offered,
-                const struct Launch launch, global struct Report* report, global struct RawSample* samples) {
+                const struct Tests* tests) {
   const uint id = get_local_id(0);
   uint covered = 0, tested = 0, settled = 0;
   uint2 low = 0, high = 0;
@@ -101,7 +125,7 @@ uint2 test_tile(const struct Tile* tile, uint words, local uint* list, local uin
     const uint waiting = last ? 0 : listed % TURN;
 #pragma unroll 1
     for (uint first = waiting + id; first < listed; first += TURN) {
-      test_turn(list, first, listed, tile, launch, report, samples);
+      test_turn(list, first, listed, tile, tests);
     }
     tested += listed - waiting;
     settled = total - waiting;

@@ -66,8 +66,8 @@ TEST_F(Tuner, AnyFileWinsByOnePercentOnAGpuOfAnySpeed) {
 }
 
 TEST_F(Tuner, ADearerKernelOfOneFileMustWinByMoreThanNoise) {
-  for (const auto& [gain, winner] : {std::pair{1.02, "cl_int79"}, {1.05, "cl_int92"}}) {
-    const std::map<std::string, double> rates{{"cl_int79", 1e11}, {"cl_int92", gain * 1e11}};
+  for (const auto& [gain, winner] : {std::pair{1.02, "cl_int77"}, {1.05, "cl_int79"}}) {
+    const std::map<std::string, double> rates{{"cl_int77", 1e11}, {"cl_int79", gain * 1e11}};
     const auto rate = [&](const Trial& trial) {
       return rates.contains(trial.kernel) ? rates.at(trial.kernel) : 5e10;
     };

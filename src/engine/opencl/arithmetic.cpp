@@ -54,9 +54,10 @@ Arithmetic montgomery(int limbs, int limb_bits, int min_bits) {
 }
 
 Arithmetic carry_chain(int digits, int max_bits) {
-  return {.info = {fmt::format("cl_int{}", max_bits), 48, max_bits},
+  const bool lean = digits == 2 && max_bits <= 77;
+  return {.info = {fmt::format("cl_int{}", max_bits), lean ? 58 : 48, max_bits},
           .file = "carry_chain.cl",
-          .options = fmt::format("-DDIGITS={}", digits),
+          .options = fmt::format("-DDIGITS={} -DLEAN={:d}", digits, lean),
           .ladder = inverse_ladder,
           .shift = 32 * digits,
           .first_shift = 96,
@@ -122,10 +123,10 @@ u128 Arithmetic::residue(const RawSample& sample, u128 q) const {
 
 std::span<const Arithmetic> arithmetics() {
   // Below its lower limit, a kernel's coarse window test would report needless samples, up to one in 500.
-  static const std::vector<Arithmetic> all{montgomery(2, 32, 1), montgomery(3, 30, 1),  carry_chain(2, 79),
-                                           carry_chain(3, 92),   montgomery(4, 30, 72), small_limbs(6, 14),
-                                           small_limbs(8, 13),   bipartite(26, 2),      bipartite(28, 1),
-                                           bipartite(28, 0),     bipartite(29, 0),      double_pair()};
+  static const std::vector<Arithmetic> all{
+      montgomery(2, 32, 1),  montgomery(3, 30, 1), carry_chain(2, 77), carry_chain(2, 79), carry_chain(3, 92),
+      montgomery(4, 30, 72), small_limbs(6, 14),   small_limbs(8, 13), bipartite(26, 2),   bipartite(28, 1),
+      bipartite(28, 0),      bipartite(29, 0),     double_pair()};
   return all;
 }
 

@@ -44,8 +44,8 @@ SizedKernel Compiler::sweep(const Arithmetic& arithmetic, SpaceKind space, Shape
   while (true) {
     std::string options = sweep_options(arithmetic, space, shape);
     if (unrolled != nullptr) {
-      options +=
-          fmt::format(" -DEXPONENT_BITS={}ul -DSQUARINGS={}", unrolled->exponent_bits, unrolled->squarings);
+      options += fmt::format(" -DEXPONENT_BITS={}ul -DSQUARINGS={} -DSTART={}u", unrolled->exponent_bits,
+                             unrolled->squarings, unrolled->start);
     }
     const cl::Program program = build({arithmetic.info.name + (space == SpaceKind::kForms ? "_forms" : ""),
                                        sweep_files(arithmetic, space), options, unrolled == nullptr});

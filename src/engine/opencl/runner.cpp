@@ -75,11 +75,20 @@ double Runner::measure_copies() {
   return copied / seconds_since(start);
 }
 
+bool Runner::is_lost() const try {
+  const cl::CommandQueue queue(context_, handle_);
+  marker(queue);
+  queue.finish();
+  return false;
+} catch (const cl::Error&) {
+  return true;
+}
+
 std::shared_ptr<SizedKernel> Runner::kernel_for(const Arithmetic& arithmetic, SpaceKind space,
                                                 const Ladder* unrolled) {
   const Ladder chain = unrolled != nullptr ? *unrolled : Ladder{};
   const std::tuple key(arithmetic.info.name, space, shape_.tile_bits, shape_.group, shape_.lanes_for(space),
-                       chain.squarings, chain.exponent_bits);
+                       chain.start, chain.squarings, chain.exponent_bits);
   if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
   constexpr size_t kMostKept = 24;  // or a kernel for every exponent would pile up
   if (kernels_.size() >= kMostKept) kernels_.clear();

@@ -29,6 +29,8 @@ class Runner {
   std::optional<Findings> collect(std::chrono::milliseconds patience) { return pipeline_->collect(patience); }
   // Bytes a second, from pinned host memory to the device.
   double measure_copies();
+  // Whether a kernel's fault has ended the context, after which every call fails.
+  [[nodiscard]] bool is_lost() const;
 
  private:
   std::shared_ptr<SizedKernel> kernel_for(const Arithmetic& arithmetic, SpaceKind space,
@@ -44,7 +46,7 @@ class Runner {
   PrimeTables tables_;
   Shape shape_;
   // By arithmetic, space, tile, group, lanes, and the ladder that it is unrolled for.
-  std::map<std::tuple<std::string, SpaceKind, u32, u32, u32, u32, u64>, std::shared_ptr<SizedKernel>>
+  std::map<std::tuple<std::string, SpaceKind, u32, u32, u32, u32, u32, u64>, std::shared_ptr<SizedKernel>>
       kernels_;
   std::unique_ptr<Sieve> sieve_;
   std::optional<FormBuffers> form_buffers_;
