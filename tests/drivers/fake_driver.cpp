@@ -1,7 +1,7 @@
 // An OpenCL driver that forwards to PoCL, poses as a small GPU without doubles, holds the program to the
 // limits that it reports, and goes wrong as FAKE_DRIVER="key=value ..." says:
 //   at        load, list, open, build, launch or read
-//   do        crash, hang, fail, drop (launch and read), corrupt (read)
+//   do        crash, hang, fail, drop (launch and read), corrupt (read), lose (launch: the context ends)
 //   then      what to do instead once the file named by `mark` exists; nothing if not given
 //   mark      the file in which the first fault leaves its process id
 //   options   only for programs whose build options hold this text
@@ -59,6 +59,7 @@ struct State {
   std::map<const void*, std::string> options;  // of programs and kernels
   mfaktd::opencl::Launch launch{};             // the one being prepared
   bool chosen = false;                         // the last launch is one that the script picks
+  bool lost = false;
 };
 
 State& state() {
@@ -152,6 +153,13 @@ cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, con
                : real().clBuildProgram(program, count, devices, options, notify, data);
 }
 
+cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                              cl_int* status) {
+  if (!state().lost) return adopt(real().clCreateCommandQueue(context, device, properties, status));
+  *status = CL_OUT_OF_RESOURCES;
+  return nullptr;
+}
+
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
   cl_kernel kernel = adopt(real().clCreateKernel(program, name, status));
   state().options[kernel] = state().options[program];
@@ -184,7 +192,8 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   if (local_memory > kLocalMemory) return CL_OUT_OF_RESOURCES;
   state().chosen = is_chosen(kernel);
   const std::string fault = state().chosen ? fault_at("launch") : "";
-  if (fault == "fail") return CL_OUT_OF_RESOURCES;
+  state().lost |= fault == "lose";
+  if (fault == "fail" || state().lost) return CL_OUT_OF_RESOURCES;
   if (fault == "drop") return real().clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
   return real().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, group, waits, wait_list,
                                        event);
@@ -212,7 +221,7 @@ void fill_table(cl_icd_dispatch& table) {
     fault_at("open");
     return adopt(real().clCreateContext(arguments...));
   };
-  table.clCreateCommandQueue = kAdopting<&cl_icd_dispatch::clCreateCommandQueue>;
+  table.clCreateCommandQueue = create_queue;
   table.clCreateProgramWithSource = kAdopting<&cl_icd_dispatch::clCreateProgramWithSource>;
   table.clCreateProgramWithBinary = kAdopting<&cl_icd_dispatch::clCreateProgramWithBinary>;
   table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, size_t size, void* contents,

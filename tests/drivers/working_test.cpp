@@ -50,6 +50,26 @@ TEST_F(Working, AKernelThatCrashesTheCompilerGivesWayToTheNext) {
               AllOf(HasSubstr(R"(["233","1103","2089"])"), HasSubstr("cl_int")));
 }
 
+TEST_F(Working, ATrialThatLosesTheDeviceIsLeftOutOfTheNextTuning) {
+  const auto work = [&] {
+    std::filesystem::remove(folder.path() / "results.json.txt");
+    folder.write("worktodo.txt", "Factor=N/A," + kExponent + ",58,59\n");
+    const Outcome outcome =
+        run("at=launch do=lose options=-DLEAN=1", {"-d", "g"}, {"XDG_CACHE_HOME=" + folder.path().string()});
+    expect_result(outcome, "cl_");
+    return outcome.err;
+  };
+  const auto has_tuning = [&] {
+    return std::ranges::any_of(
+        std::filesystem::directory_iterator(folder.path() / "mfaktd"),
+        [](const auto& each) { return each.path().filename().string().starts_with("tuning"); });
+  };
+  EXPECT_THAT(work(), HasSubstr("lost in a trial of cl_int77"));
+  EXPECT_FALSE(has_tuning());
+  EXPECT_EQ(work(), "");
+  EXPECT_TRUE(has_tuning());
+}
+
 TEST_F(Working, ADeviceThatHangsWhileOpeningOrCompilingIsGivenUp) {
   // Side by side, as each waits out a deadline.
   std::vector<std::unique_ptr<Running>> runs;

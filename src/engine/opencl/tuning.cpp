@@ -37,10 +37,15 @@ double rate_of(Runner& runner, const Trial& trial) try {
   return 0;
 }
 
+std::string to_text(const Shape& shape) {
+  std::string text;
+  for (const ShapeField& field : kShapeFields) text += fmt::format(" {}", shape.*field.value);
+  return text;
+}
+
 // A kernel that was not timed has the rate -1.
 std::string to_text(const Tuning& tuning) {
-  std::string text = fmt::format("{}", tuning.rate);
-  for (const ShapeField& field : kShapeFields) text += fmt::format(" {}", tuning.shape.*field.value);
+  std::string text = fmt::format("{}{}", tuning.rate, to_text(tuning.shape));
   for (const std::string& kernel : tuning.kernels) {
     const auto timed = tuning.kernel_rates.find(kernel);
     text += fmt::format(" {} {}", kernel, timed != tuning.kernel_rates.end() ? timed->second : -1);
@@ -73,6 +78,18 @@ std::string key_of(const Tuning& start, const Options& options) {
   return key;
 }
 
+// After a trial that loses the device, all others would fail too, and the tuning would be wrong for good. So
+// this tuning ends there, and later ones leave that trial out.
+Timing time_unless_fatal(Runner& runner, const Trial& trial, const std::string& key) {
+  const std::string line = fmt::format("{} {}{}\n", trial.kernel, name_of(trial.space), to_text(trial.shape));
+  const std::string fatal = runner.cache().load("fatal-trials", key).value_or("");
+  if (fatal.find(line) != std::string::npos) return {};
+  const Timing timing = time_trial(runner, trial);
+  if (timing.rate > 0 || !runner.is_lost()) return timing;
+  runner.cache().store("fatal-trials", key, fatal + line);
+  throw std::runtime_error(fmt::format("the device was lost in a trial of {}", trial.kernel));
+}
+
 }  // namespace
 
 Timing time_trial(Runner& runner, const Trial& trial) {
@@ -90,8 +107,8 @@ Tuning tuning_for(Runner& runner, const Options& options) {
     if (fits(tuning.shape, runner.device()) && std::ranges::is_permutation(tuning.kernels, start.kernels))
       return tuning;
   }
-  Tuning tuning =
-      tune(runner.device(), options, [&](const Trial& trial) { return time_trial(runner, trial); });
+  Tuning tuning = tune(runner.device(), options,
+                       [&](const Trial& trial) { return time_unless_fatal(runner, trial, key); });
   if (tuning.rate > 0) runner.cache().store("tuning", key, to_text(tuning));
   return tuning;
 }
