@@ -100,7 +100,8 @@ void walk(local uint* bits, const struct Tile* tile, uint4 phases, uint4 basis, 
 #pragma unroll
     for (int step = 0; step < 2; ++step) {
       place = step_from(place, left_from, right_below, leftward, rightward);
-      const uint byte = min(place % (1 << kWalkBits) / 32 * 4, 4 * spare);
+      // The shift comes last, so that NVIDIA's assembler can join it to the addition of the tile's address.
+      const uint byte = min(place % (1 << kWalkBits) / 32 * 32, 32 * spare) / 8;
       atomic_or((local uint*)((local char*)bits + byte), 1u << place % 32);
     }
   }

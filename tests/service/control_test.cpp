@@ -28,11 +28,13 @@ TEST_F(Control, OneDeviceIsPausedByAnyOfItsNames) {
   write("worktodo.txt", kEndlessJob);
   Running daemon = start(on_cpu());
   await_status("/state", "working");
+  EXPECT_TRUE(eventually([&] { return status()["instances"][0]["devices"][0]["ghz_days_per_day"] > 0; }));
   EXPECT_EQ(run({"--pause", "-d", "2"}).status, 1);
   EXPECT_EQ(status()["instances"][0]["state"], "working");
   EXPECT_EQ(run({"--pause", "-d", "c"}).status, 0);
   EXPECT_EQ(status()["instances"][0]["devices"][0]["state"], "paused");
   EXPECT_EQ(status()["paused"], false);
+  EXPECT_THAT(run({"--status"}).out, testing::Not(HasSubstr("GHz-days/day")));
   EXPECT_EQ(run({"--resume", "-d", "cpu"}).status, 0);
   await_status("/state", "working");
 }

@@ -15,7 +15,7 @@ u32 best_limit(const Batch& batch, const Arithmetic& arithmetic, const Patches& 
   const double in_ring =
       tiles > 16 ? 0.8 * tiling.width * tiling.height : 0.39 * patches.columns() * patches.rows() / tiles;
   const bool is_cheap = arithmetic.uses_doubles && arithmetic.info.max_bits < kMaxFactorBits;
-  const double depth = in_ring * (is_cheap ? 0.65 : 1.3);
+  const double depth = in_ring * (is_cheap ? 0.8 : 1.8);
   return static_cast<u32>(std::max<double>(std::min(depth, batch.job_size / 16), kMinSieveLimit));
 }
 
