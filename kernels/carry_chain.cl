@@ -20,8 +20,8 @@ typedef struct {
   uint4 fold;           // 1 / 2^32 modulo q
   uint inverse;
   float q_float;  // q / 2^32
-  uint top_from;  // 2x has under 24 bits above bit 32 + this
-  float scale;    // those bits squared, times this / 2^149, are just under (2x)^2 / 2^64 q
+  uint top_from;  // 8q has at most 24 bits above bit 32 + this
+  float scale;    // such bits of x, squared, times this / 2^149, are just under x^2 / 2^64 q
 } State;
 
 // *low += a * b, and *high += c * d and the overflow of *low.
@@ -78,8 +78,11 @@ uint3 shift_words(uint3 n, uint bits) {
   return (uint3)(shift_word(n.x, bits), bits_from(n, 32 - bits), bits_from(n, 64 - bits));
 }
 
-// The high word of (high, low) << bits % 32.
-uint shifted_word(uint high, uint low, uint bits) { return words_of(upsample(high, low) << bits % 32).y; }
+// For bits < 32, which may be 0.
+uint4 shift_into_four_words(uint4 n, uint bits) {
+  return (uint4)(words_of(upsample(n.y, n.x) << bits), words_of(upsample(n.z, n.y) << bits).y,
+                 words_of((ulong)n.z << bits).y);
+}
 
 // Just under 1 / x: from 4 to 6 parts in 2^24 less.
 float reciprocal_below(float x) {
@@ -132,15 +135,14 @@ State begin(uint3 q, uint start) {
   if (start >= 64) {
     n = (uint4)(words_of(1ul << (start - 64)), 0, 0);
   } else {
-    n = (uint4)(s.fold.x << start % 32, shifted_word(s.fold.y, s.fold.x, start),
-                shifted_word(s.fold.z, s.fold.y, start), shifted_word(0, s.fold.z, start));
+    n = shift_into_four_words(s.fold, start % 32);
     if (start < 32) n = add_multiple((uint4)(n.yzw, 0), n.x, s.fold);
   }
   s.x = shift_down(s, n);
   return s;
 }
 
-// x = (2^doublings x)^2 / 2^(32 DIGITS). Three doublings need LEAN, and a squaring with none after them.
+// x = (2^doublings x)^2 / 2^(32 DIGITS). They are 0 or 1; or 3 under LEAN, between two squarings with none.
 State square(State s, uint doublings) {
   const uint3 x = doublings ? shift_words(s.x.xyz, doublings) : s.x.xyz, q = s.q.xyz;
   const uint3 cross = shift_words((uint3)(0, x.y, x.z), 1);

@@ -55,7 +55,7 @@ TEST_F(Working, ATrialThatLosesTheDeviceIsLeftOutOfTheNextTuning) {
     std::filesystem::remove(folder.path() / "results.json.txt");
     folder.write("worktodo.txt", "Factor=N/A," + kExponent + ",58,59\n");
     const Outcome outcome =
-        run("at=launch do=lose options=-DLEAN=1", {"-d", "g"}, {"XDG_CACHE_HOME=" + folder.path().string()});
+        run("at=launch do=lose options=-DLIMBS=3", {"-d", "g"}, {"XDG_CACHE_HOME=" + folder.path().string()});
     expect_result(outcome, "cl_");
     return outcome.err;
   };
@@ -64,7 +64,7 @@ TEST_F(Working, ATrialThatLosesTheDeviceIsLeftOutOfTheNextTuning) {
         std::filesystem::directory_iterator(folder.path() / "mfaktd"),
         [](const auto& each) { return each.path().filename().string().starts_with("tuning"); });
   };
-  EXPECT_THAT(work(), HasSubstr("lost in a trial of cl_int77"));
+  EXPECT_THAT(work(), HasSubstr("lost in a trial of cl_int87"));
   EXPECT_FALSE(has_tuning());
   EXPECT_EQ(work(), "");
   EXPECT_TRUE(has_tuning());

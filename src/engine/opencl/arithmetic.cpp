@@ -123,6 +123,7 @@ u128 Arithmetic::residue(const RawSample& sample, u128 q) const {
 
 std::span<const Arithmetic> arithmetics() {
   // Below its lower limit, a kernel's coarse window test would report needless samples, up to one in 500.
+  // The carry chains' bounds need their lower limits too.
   static const std::vector<Arithmetic> all{
       montgomery(2, 32, 1),  montgomery(3, 30, 1), carry_chain(2, 77), carry_chain(2, 79), carry_chain(3, 92),
       montgomery(4, 30, 72), small_limbs(6, 14),   small_limbs(8, 13), bipartite(26, 2),   bipartite(28, 1),

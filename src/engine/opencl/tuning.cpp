@@ -79,16 +79,35 @@ std::string key_of(const Tuning& start, const Options& options) {
 }
 
 // After a trial that loses the device, all others would fail too, and the tuning would be wrong for good. So
-// this tuning ends there, and later ones leave that trial out.
-Timing time_unless_fatal(Runner& runner, const Trial& trial, const std::string& key) {
-  const std::string line = fmt::format("{} {}{}\n", trial.kernel, name_of(trial.space), to_text(trial.shape));
-  const std::string fatal = runner.cache().load("fatal-trials", key).value_or("");
-  if (fatal.find(line) != std::string::npos) return {};
-  const Timing timing = time_trial(runner, trial);
-  if (timing.rate > 0 || !runner.is_lost()) return timing;
-  runner.cache().store("fatal-trials", key, fatal + line);
-  throw std::runtime_error(fmt::format("the device was lost in a trial of {}", trial.kernel));
-}
+// this tuning ends there, and later ones leave out that trial's shape, or its kernel if that has never run.
+// The cause may have been another, so a thorough tuning tries everything again.
+class GuardedTimer {
+ public:
+  GuardedTimer(Runner& runner, const Options& options, std::string key)
+      : runner_(runner),
+        key_(std::move(key)),
+        fatal_(options.tune_thoroughly ? "" : runner.cache().load(kEntry, key_).value_or("")) {}
+
+  Timing operator()(const Trial& trial) {
+    const std::string kernel = trial.kernel + '\n';
+    const std::string shape = fmt::format("{}{}\n", trial.kernel, to_text(trial.shape));
+    if (fatal_.find(kernel) != std::string::npos || fatal_.find(shape) != std::string::npos) return {};
+    const Timing timing = time_trial(runner_, trial);
+    if (timing.rate > 0) have_run_.emplace(trial.kernel, trial.space);
+    if (timing.rate > 0 || !runner_.is_lost()) return timing;
+    const bool has_run = have_run_.contains({trial.kernel, trial.space});
+    runner_.cache().store(kEntry, key_, fatal_ + (has_run ? shape : kernel));
+    throw std::runtime_error(fmt::format("the device was lost in a trial of {}", trial.kernel));
+  }
+
+ private:
+  static constexpr std::string_view kEntry = "fatal-trials";
+
+  Runner& runner_;
+  std::string key_;
+  std::string fatal_;  // a line for each
+  std::set<std::pair<std::string, SpaceKind>> have_run_;
+};
 
 }  // namespace
 
@@ -107,8 +126,7 @@ Tuning tuning_for(Runner& runner, const Options& options) {
     if (fits(tuning.shape, runner.device()) && std::ranges::is_permutation(tuning.kernels, start.kernels))
       return tuning;
   }
-  Tuning tuning = tune(runner.device(), options,
-                       [&](const Trial& trial) { return time_unless_fatal(runner, trial, key); });
+  Tuning tuning = tune(runner.device(), options, GuardedTimer(runner, options, key));
   if (tuning.rate > 0) runner.cache().store("tuning", key, to_text(tuning));
   return tuning;
 }
