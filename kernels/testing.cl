@@ -4,7 +4,8 @@
 // The arithmetic supplies State, begin(), square(), in_window() and residue(). A class or a form supplies
 // Tile, candidate_at(), is_wanted(), sample_source(), and survivors_of(): the n-th word, and its first bit's
 // place. Build options: TILE_BITS, GROUP, LANES (candidates in flight a work-item), LIST_LENGTH, and
-// START, EXPONENT_BITS and SQUARINGS to unroll for one exponent.
+// START, EXPONENT_BITS and SQUARINGS to unroll for one exponent. An arithmetic that sets MERGES_DOUBLINGS
+// may then be asked for three doublings in one squaring.
 
 #define TURN (GROUP * LANES)  // survivors that the group tests together
 #define ROUND_WORDS (2 * GROUP)

@@ -114,7 +114,7 @@ class Page {
     row("device", fmt::format("{} ({}): {}{}", text_of(device, "name"), text_of(device, "id"),
                               state == "cooling" ? "cooling, by MaxTemperature" : state,
                               kernel.empty() ? "" : ", kernel " + kernel));
-    const bool rests = state == "paused" || state == "cooling" || state == "retired";
+    const bool rests = state == "paused" || state == "cooling";
     const std::string figures = (rests ? "" : phrase(", {:.1f} GHz-days/day", device, "ghz_days_per_day")) +
                                 phrase(", {:.0f} W", device, "watts") +
                                 phrase(", {:.0f} C", device, "celsius") +
