@@ -59,7 +59,10 @@ State begin(uint3 q, uint start) {
   s.reciprocal = reciprocal_of(s.q_high + s.q_low);
   s.half_q = as_double(whole / 2);
   s.m_bits = upsample(zero, 0u), s.b_bits = s.m_bits + B_BIAS;
-  const double power = POWER((int)start - SPLIT - 537) * 0x1p-537, quotient = power * s.reciprocal;
+  // NVIDIA's compiler does not fold a product of constants, which only a subnormal power needs.
+  const int exponent = (int)start - SPLIT - 1074;
+  const double power = exponent > -1023 ? POWER(exponent) : POWER(exponent + 537) * 0x1p-537;
+  const double quotient = power * s.reciprocal;
   s.a = fma(-quotient, s.q_low, fma(-quotient, s.q_high, power));
   s.minus_x = (uint)as_ulong(quotient) * s.q0 - (start < 32 ? 1u << start : 0);
   return s;
@@ -72,7 +75,8 @@ uint2 align(double a, uint minus_x, uint doubled) {
   return words_of((as_ulong(positive) << (SPLIT + doubled)) + minus_x);
 }
 
-// x = (2^doubling x)^2 / 2^32; if FOLDED, 2^doubling x^2 / 2^32.
+// x = (2^doubling x)^2 / 2^32; if FOLDED, 2^doubling x^2 / 2^32. With its sums in another order, NVIDIA's
+// assembler copies a high word of m_bits or b_bits in every squaring, which costs 2%.
 State square(State s, uint doubling) {
   const uint doubled = FOLDED ? 0 : doubling, folded = FOLDED ? doubling : 0;
   const uint minus_x = s.minus_x << doubled;
@@ -87,7 +91,7 @@ State square(State s, uint doubling) {
   double top, quotient, rest;
   if (doubled < LEAN_STEPS) {
     top = fma(a, a, s.half_q), quotient = top * s.reciprocal;
-    rest = fma(-quotient, s.q_low, fma(m_double, s.q_shifted, fma(a, twice_b, fma(a, a, -top))));
+    rest = fma(-quotient, s.q_low, fma(a, twice_b, fma(m_double, s.q_shifted, fma(a, a, -top))));
   } else {
     const double share = FOLDED && !folded ? 0.5 : 1, other = share * a;
     const double partner = doubled || FOLDED ? fma(twice_b, share / 4, other) : a;
@@ -96,8 +100,7 @@ State square(State s, uint doubling) {
     rest = fma(-quotient, s.q_low, middle) + fma(a, other, -top);
   }
   s.a = fma(-quotient, s.q_high, top) + rest;
-  const uint low =
-      (2 << folded) * multiply_add_low(aligned.y, minus_x, 0) - multiply_add_low(m, s.q1, carried);
+  const uint low = multiply_add_low(aligned.y << (1 + folded), minus_x, -multiply_add_low(m, s.q1, carried));
   s.minus_x = multiply_add_low(as_ulong(quotient), s.q0, low);
   return s;
 }
