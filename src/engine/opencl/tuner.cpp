@@ -220,7 +220,7 @@ class Tuner {
   }
 
   double rate_of(const std::string& kernel, const Shape& shape, Method method) {
-    const double seconds = options_.tune_thoroughly ? 1 : best_.rate < kWorthSearching ? 0.05 : 0.2;
+    const double seconds = options_.tune_thoroughly ? 1 : best_.rate < kWorthSearching ? 0.05 : 0.1;
     // Most of a form's points lie outside its ring, and cost little.
     const double count = best_.rate * seconds * (method == Method::kClasses ? 1 : 2);
     return run({kernel, shape, method, std::max<double>(count, shape.tile_bits)});
