@@ -8,7 +8,6 @@ import math
 import os
 import pty
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,15 +17,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-# A peer times a class in whole milliseconds, so these are timed from outside, as queues of so many jobs.
+# These take seconds or less, so they are timed from outside, as queues of so many jobs.
 QUEUE_LENGTHS = {"short-classes": 5, "short-jobs": 30}
 # These are timed from outside for mfaktd too, since its kernels come to serve several jobs of a queue.
-OWN_QUEUE_LENGTHS = QUEUE_LENGTHS | {"1500M-queue": 20}
+OWN_QUEUE_LENGTHS = QUEUE_LENGTHS | {"1500M-queue": 12}
 NO_DOUBLES = "-no-doubles"
 CURVE = ["100M", "wavefront", "300M", "500M", "900M", "1500M", "4000M"]
 LEAST_PEER_SECONDS = 3.0
+SHORT_JOB_SECONDS = 60  # below this, a peer's build for short classes is tried too
 # A peer takes the first of two settings, so these go before its own.
-PEER_SETTINGS = "ProgressFormat=RATE %g\nPrintMode=0\nCheckpoints=0\nStages=0\nStopAfterFactor=0\n"
+PEER_SETTINGS = "ProgressFormat=CLASS %c %p\nPrintMode=0\nCheckpoints=0\nStages=0\nStopAfterFactor=0\n"
 TABLE = re.compile(r"(<!-- table -->\n).*?(<!-- end of table -->)", re.DOTALL)
 COLOURS = ["#1f6feb", "#3fb950", "#8b949e", "#d29922"]
 
@@ -102,33 +102,35 @@ def queue_rate(command: list[str], folder: Path, first: Job, count: int) -> floa
     return sum(job.ghz_days() for job in jobs[1:]) / extra * 86400
 
 
-def printed_rate(program: Path, folder: Path, job: Job) -> float:
-    """The median of the rates that the peer prints for its first classes."""
+def class_rate(program: Path, job: Job) -> float:
+    """The rate at which the peer's first classes end. The rate that it prints has them in whole milliseconds."""
     reader, terminal = pty.openpty()  # on a pipe, its lines would wait in a buffer
     command = [str(program), "-tf", str(job.exponent), str(job.lo), str(job.hi)]
-    rates: list[float] = []
-    with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=terminal) as peer:
-        os.close(terminal)
-        start = time.monotonic()
-        try:
-            with open(reader, errors="replace") as lines:
-                for line in lines:
-                    rates += [float(rate) for rate in re.findall(r"RATE +([0-9.]+)", line)]
-                    if rates and time.monotonic() - start > LEAST_PEER_SECONDS:
-                        break
-        except OSError:
-            sys.exit(f"{' '.join(command)} ended before it could be timed")
-        finally:
-            peer.kill()
-    return statistics.median(rates)
+    ends: list[tuple[float, int]] = []
+    with work_folder(program) as folder:
+        with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=terminal) as peer:
+            os.close(terminal)
+            try:
+                with open(reader, errors="replace") as lines:
+                    while len(ends) < 2 or ends[-1][0] - ends[0][0] < LEAST_PEER_SECONDS:
+                        if found := re.search(r"CLASS +([0-9]+) +([0-9.]+)", next(lines)):
+                            ends.append((time.monotonic(), int(found[1])))
+                            classes = 96 if float(found[2]) > int(found[1]) / 2 else 960  # by the percentage
+            except (OSError, StopIteration):
+                sys.exit(f"{' '.join(command)} ended before it could be timed")
+            finally:
+                peer.kill()
+    (start, first), (end, last) = ends[0], ends[-1]
+    return job.ghz_days() * (last - first) / classes / (end - start) * 86400
 
 
 def peer_rate(peer: Peer, workload: str, job: Job) -> float:
-    program = peer.short_program if workload in QUEUE_LENGTHS else peer.program
-    with work_folder(program) as folder:
-        if workload in QUEUE_LENGTHS:
-            return queue_rate([str(program)], folder, job, QUEUE_LENGTHS[workload])
-        return printed_rate(program, folder, job)
+    if workload in QUEUE_LENGTHS:
+        with work_folder(peer.short_program) as folder:
+            return queue_rate([str(peer.short_program)], folder, job, QUEUE_LENGTHS[workload])
+    rate = class_rate(peer.program, job)
+    is_short = job.ghz_days() / rate * 86400 < SHORT_JOB_SECONDS
+    return max(rate, class_rate(peer.short_program, job)) if is_short else rate
 
 
 def measure(mfaktd: Path, peers: list[Peer], repeats: int) -> tuple[str, list[Row]]:
@@ -148,6 +150,7 @@ def measure(mfaktd: Path, peers: list[Peer], repeats: int) -> tuple[str, list[Ro
         if job not in peer_rates:
             peer_rates[job] = [peer_rate(peer, name, job) for peer in peers]
         rows.append(Row(name, job, [rate, *peer_rates[job]]))
+        print(rows[-1], file=sys.stderr)
     return ", ".join(device["name"] for device in report["devices"]), rows
 
 
