@@ -10,7 +10,11 @@ enum {
   kWalkGroup = 32,       // so many walks in a row have the same number of steps
   kPieceBits = 16,       // see PieceWeights
   kListKinds = 3,        // lists hold 8, 4 or 2 hits
-  kLeastStack = 8,       // patches
+  kBlockKinds = 6,       // see SparsePrime
+  kOriginItems = 32,     // the work-items that find origins; each makes one inversion for all its patches
+  kOriginsAGroup = 256,  // in a table of them
+  kLeastStack = 8,       // patches in a stack that takes half a tile
+  kLeastLargeStack = 4,  // and in one that takes all of it
   kStackExtraWords = 5,  // of local memory for each patch: a spare word and its origin
 };
 
@@ -60,15 +64,18 @@ struct ListedPrime {
   uint first_list;  // in units of the lists' length
 };
 
-// A prime with about one hit a root in a small patch, or fewer. Phases are as above. The first root's hits
-// are a lattice with this basis, and the second's its mirror image.
+// A prime with few hits. The first root's phase is that of x plus that of y, and the second's that of x less
+// that of y. The first root's hits are a lattice with this basis, and the second's its mirror image.
 struct SparsePrime {
-  struct PieceWeights by_x;
-  uint padding;
-  struct PieceWeights by_y;
-  uint more_padding;
+  ulong by_x;
+  ulong by_y;
   int one_column, one_row, other_column, other_row;
 };
+
+// The hits in each of the kBlockKinds: so many along the first vector, in so many lines across it. Each kind
+// is a hexadecimal digit, the first the lowest.
+#define BLOCK_ALONG(kind) ((0x432321 >> 4 * (kind)) % 16)
+#define BLOCK_ACROSS(kind) ((0x322111 >> 4 * (kind)) % 16)
 
 // What is sieved in the tiles at one position in the patches.
 struct Cell {

@@ -2,7 +2,7 @@
 
 bool buffers_fit(const struct Launch launch, const struct FormLaunch form, uint patch, uint cell_index,
                  global const struct Cell* cells) {
-  if (patch >= form.origins_length || cell_index >= form.cells_length) return false;
+  if (patch >= sub_sat(form.origins_length, 1u) || cell_index >= form.cells_length) return false;
   const struct Cell cell = cells[cell_index];
   return (ulong)cell.first_word + cell.words <= form.live_length &&
          (ulong)cell.first_walk + cell.walks <= form.walks_length && form.patterns_length >= kFormPatterns &&
@@ -14,8 +14,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     const struct Launch launch, const struct FormLaunch form, global const long2* restrict origins,
     global const struct Pattern* restrict patterns, global const uint* restrict pattern_words,
     global const struct Cell* restrict cells, global const struct LiveWord* restrict live,
-    global const uint4* restrict walks, global struct Report* restrict report,
-    global struct RawSample* restrict samples) {
+    global const uint4* restrict walks, global const uint4* restrict sparse,
+    global struct Report* restrict report, global struct RawSample* restrict samples) {
   // Until the tests begin, the list holds the ring's edges.
   local uint bits[TILE_WORDS + SPARE_WORDS], list[LIST_LENGTH], places[kFormPatterns], offered, in_ring;
   const uint id = get_local_id(0), number = form.first_tile + get_group_id(0);
@@ -28,7 +28,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     return;
   }
   const struct Cell cell = cells[cell_index];
-  const long x = origins[patch].x + form.step_x * column, y = origins[patch].y + form.step_y * row;
+  const long2 origin = origins[1 + patch];
+  const long x = origin.x + form.step_x * column, y = origin.y + form.step_y * row;
   struct Tile tile = {x,
                       y,
                       form.step_x,
@@ -64,10 +65,16 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
   fill_tile(bits, &tile, list, pattern_words, places, form);
   barrier(CLK_LOCAL_MEM_FENCE);
   global const uint4* const end = walks + 2 * (size_t)(cell.first_walk + (is_live ? cell.walks : 0));
-#pragma unroll 4
+#pragma unroll 1
   for (global const uint4* each = walks + 2 * (size_t)(cell.first_walk + id); each < end; each += 2 * GROUP) {
     walk(bits, &tile, each[0], each[1], form.width, TILE_WORDS + id % SPARE_WORDS);
   }
+  // The phases' bound needs a middle within the box, which a tile may overhang.
+  const uint middle_column = min(sub_sat(form.columns, column), form.width) / 2, middle_row = end_row / 2;
+  const struct Middle middle = {x + form.step_x * middle_column, y + form.step_y * middle_row, middle_column,
+                                middle_row};
+  const struct Share share = {bits, 1, TILE_WORDS + id % SPARE_WORDS, id, GROUP, form.width};
+  STRIKE_SPARSE(&share, &middle, sparse, form.sparse_ends, is_live ? form.sparse_length : 0)
   barrier(CLK_LOCAL_MEM_FENCE);
 
   if (is_live && patch == form.probe_patch && form.probe_row - row < form.height) {
@@ -82,6 +89,6 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
   const uint tested = test_tile(&tile, tile.words, list, &offered, &tests).y;
   if (id == 0) {
     add_to_tally(report, launch.index, (end_row - first_row) * min(sub_sat(form.columns, column), form.width),
-                 tested, (uint)(x + y) + cell.words + launch.serial);
+                 tested, (uint)origins[0].x + patch + (row << 10) + column + cell.words + launch.serial);
   }
 }

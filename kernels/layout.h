@@ -72,7 +72,7 @@ struct Launch {
 };
 
 // What a launch on a form needs besides. Its tiles belong to one block: the same rows of several patches.
-// They are numbered by patch and then by position.
+// They are numbered by patch and then by position. Patches are counted from the batch's first.
 struct FormLaunch {
   slong step_x;
   slong step_y;
@@ -90,15 +90,16 @@ struct FormLaunch {
   uint height;
   uint across;     // tiles side by side in a patch
   uint own_cells;  // 1 if each position in a patch has its own Cell, 0 if all share the first
+  uint sparse_ends[kBlockKinds];
 
-  uint first_patch;  // the block's, in the table of origins
+  uint first_patch;  // of the block
   uint patches;
   uint first_row;
   uint end_row;
   uint first_band;   // the row of tiles that holds the first row
   uint block_start;  // the number of the block's first tile within the batch
   uint first_tile;   // within the block
-  uint probe_patch;  // in the table of origins
+  uint probe_patch;
   uint probe_row;
   uint probe_column;
   uint probe_count;
@@ -109,7 +110,7 @@ struct FormLaunch {
   uint cells_length;
   uint live_length;
   uint walks_length;
-  uint padding;
+  uint sparse_length;
 };
 
 // What a launch on a form's small patches needs besides. Patches are counted from the batch's first.
@@ -131,7 +132,7 @@ struct StackLaunch {
   uint eights_end;  // of the listed primes whose lists have eight hits; the others follow
   uint fours_end;
   uint twos_end;
-  uint sparse;
+  uint sparse_ends[kBlockKinds];
 
   uint first_patch;  // of the launch
   uint last_patch;   // of the batch
@@ -147,6 +148,7 @@ struct StackLaunch {
   uint hits_length;
   uint sparse_length;
   uint conics_length;
+  uint padding;
 };
 
 // What gives a patch's origin from its number. R is 2^32 if p is below that, else 2^64.

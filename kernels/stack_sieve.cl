@@ -2,30 +2,24 @@
 // work-item keeps to one patch. So neighbours read the same record of a prime, take as many steps, and use
 // different banks. docs/dev/mathematics.md shows that every rounding here is safe. Build option: STACK_WORDS.
 
-// One work-item's part in the sieve.
-struct Share {
-  local uint* bits;  // of its patch
-  uint patches;      // in the stack; a power of two
-  uint first;        // it takes every stride-th record or vector, from this one
-  uint stride;
-  uint words;  // of a patch, which a spare word follows
-};
+#define IS_LARGE_STACK (STACK_WORDS == TILE_WORDS)
 
 // ORs the rows of the patterns, and strikes all but the bits from `begin` up to `end`.
 void fill_patch(const struct Share* share, global const uint4* patterns, local const uint* places, uint count,
                 uint begin, uint end, bool is_whole) {
-  for (uint four = share->first; four < share->words / 4; four += share->stride) {
+  const uint words = share->spare;
+  for (uint four = share->first; four < words / 4; four += share->stride) {
     local const uint* place = places;  // an index would take NVIDIA's cards three instructions more
     uint4 struck = 0;
 #pragma unroll 4
-    for (uint i = 0; i < count; ++i, place += share->patches) struck |= patterns[*place + four];
-    local uint* const to = share->bits + 4 * four * share->patches;
-    to[0] = struck.x, to[share->patches] = struck.y;
-    to[2 * share->patches] = struck.z, to[3 * share->patches] = struck.w;
+    for (uint i = 0; i < count; ++i, place += share->pitch) struck |= patterns[*place + four];
+    local uint* const to = share->bits + 4 * four * share->pitch;
+    to[0] = struck.x, to[share->pitch] = struck.y;
+    to[2 * share->pitch] = struck.z, to[3 * share->pitch] = struck.w;
     if (is_whole) continue;
 #pragma unroll 1
     for (uint word = 4 * four; word < 4 * four + 4; ++word)
-      share->bits[word * share->patches] |= ~bits_from_bit(begin, 32 * word) | bits_from_bit(end, 32 * word);
+      share->bits[word * share->pitch] |= ~bits_from_bit(begin, 32 * word) | bits_from_bit(end, 32 * word);
   }
 }
 
@@ -39,9 +33,10 @@ uint weigh(uint4 weights, uint3 pieces) {
   return weights.x * pieces.x + weights.y * pieces.y + weights.z * pieces.z;
 }
 
-// The mask keeps any hit within the stack's memory.
+// The mask keeps any hit within the stack's memory. Only a large stack may have under 8 patches.
 void strike_hit(const struct Share* share, uint hit, uint mask) {
-  atomic_or((local uint*)((local char*)share->bits + (hit & mask) * (share->patches / 8)), 1u << hit % 32);
+  const uint byte = IS_LARGE_STACK ? (hit & mask) * share->pitch / 8 : (hit & mask) * (share->pitch / 8);
+  atomic_or((local uint*)((local char*)share->bits + byte), 1u << hit % 32);
 }
 
 void strike_two(const struct Share* share, uint hits, uint mask) {
@@ -76,28 +71,18 @@ DEFINE_STRIKE_LISTS(strike_lists_of_eight, uint4, strike_eight)
 DEFINE_STRIKE_LISTS(strike_lists_of_four, uint2, strike_four)
 DEFINE_STRIKE_LISTS(strike_lists_of_two, uint, strike_two)
 
-// Strikes the hit in the basis's parallelogram around the patch's middle. Its coordinates in that basis are
-// the fractions s and t, in units of 2^-16. `sign` is -1 for the second root, whose rows are mirrored.
-void strike_nearest(const struct Share* share, uint phase, int4 basis, int sign, uint columns, uint rows,
-                    uint mask) {
-  const int s = (int)(phase * basis.w) >> 16, t = (int)(-phase * basis.y) >> 16;
-  const uint column = (s * basis.x + t * basis.z + (int)(columns << 15 | 0x8000)) >> 16;
-  const int down = (s * basis.y + t * basis.w + 0x8000) >> 16;
-  // A row above the patch wraps to a huge bit, and one below it is in the padding or past it.
-  const uint bit = column < columns ? (rows / 2 + sign * down) * columns + column : ~0u;
-  strike_hit(share, min(bit, 32 * share->words), mask);
-}
-
-void strike_sparse(const struct Share* share, global const uint4* sparse, uint count, uint3 x, uint3 y,
-                   uint columns, uint rows, uint mask) {
-#pragma unroll 2
-  for (global const uint4* each = sparse + 3 * share->first; each < sparse + 3 * count;
-       each += 3 * share->stride) {
-    const uint of_x = weigh(each[0], x), of_y = weigh(each[1], y);
-    const int4 basis = as_int4(each[2]);
-    strike_nearest(share, of_x + of_y, basis, 1, columns, rows, mask);
-    strike_nearest(share, of_x - of_y, basis, -1, columns, rows, mask);
-  }
+// `ends` are those of the records with eight, four and two hits.
+__attribute__((always_inline)) void strike_lists(struct Share share, uint patches, global const uint4* listed,
+                                                 uint3 ends, global const uint4* hits, uint hits_length,
+                                                 long x, long y) {
+  const uint3 x_pieces = pieces_of(x), y_pieces = pieces_of(y);
+  const uint mask = min((32u * STACK_WORDS >> (31 - clz(patches))) - 32, 0xffe0u);
+  share.pitch = patches;
+  strike_lists_of_eight(&share, listed, 0, ends.x, hits, hits_length / 8, x_pieces, y_pieces, mask);
+  strike_lists_of_four(&share, listed, ends.x, ends.y, (global const uint2*)hits, hits_length / 4, x_pieces,
+                       y_pieces, mask);
+  strike_lists_of_two(&share, listed, ends.y, ends.z, (global const uint*)hits, hits_length / 2, x_pieces,
+                      y_pieces, mask);
 }
 
 // A sieved stack, as the tests see it. A place is patch << 16 | bit.

@@ -2,13 +2,13 @@
 
 bool buffers_fit(const struct Launch launch, const struct StackLaunch stack) {
   const uint patches = 1u << stack.patch_bits;
-  return patches >= kLeastStack && patches <= GROUP && stack.words <= 1024 &&
-         stack.columns * stack.rows <= 32 * stack.words &&
+  return (IS_LARGE_STACK ? patches == kLeastStack || patches == kLeastLargeStack : patches >= kLeastStack) &&
+         patches <= GROUP && stack.words < 2048 && stack.columns * stack.rows <= 32 * stack.words &&
          stack.words + kStackExtraWords <= STACK_WORDS / patches && stack.patterns <= LIST_LENGTH / patches &&
          stack.patterns <= stack.patterns_length && stack.words <= stack.pattern_words_length &&
          max(max(stack.eights_end, stack.fours_end), stack.twos_end) <= stack.listed_length &&
-         (stack.twos_end == 0 || stack.hits_length >= 8) && stack.sparse <= stack.sparse_length &&
-         stack.conics_length > 0 && launch.index < launch.tallies_length;
+         (stack.twos_end == 0 || stack.hits_length >= 8) && stack.conics_length > 0 &&
+         launch.index < launch.tallies_length;
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
@@ -33,8 +33,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
   if (id == 0) offered = 0, covered = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const struct Share share = {bits + patch, patches, id >> stack.patch_bits, GROUP >> stack.patch_bits,
-                              stack.words};
+  const struct Share share = {
+      bits + patch, patches, stack.words, id >> stack.patch_bits, GROUP >> stack.patch_bits, stack.columns};
   const long x = origins[patch].x - conic->corner_x, y = origins[patch].y - conic->corner_y;
   for (uint i = share.first; i < stack.patterns; i += share.stride) {
     const uint place = pattern_place(patterns[i], x, y, stack.words);
@@ -49,15 +49,16 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
   fill_patch(&share, pattern_words, list + patch, stack.patterns, begin, end, end - begin == points);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const uint3 x_pieces = pieces_of(x), y_pieces = pieces_of(y);
-  const uint mask = min((32u * STACK_WORDS >> stack.patch_bits) - 32, 0xffe0u);
-  strike_lists_of_eight(&share, listed, 0, stack.eights_end, hits, stack.hits_length / 8, x_pieces, y_pieces,
-                        mask);
-  strike_lists_of_four(&share, listed, stack.eights_end, stack.fours_end, (global const uint2*)hits,
-                       stack.hits_length / 4, x_pieces, y_pieces, mask);
-  strike_lists_of_two(&share, listed, stack.fours_end, stack.twos_end, (global const uint*)hits,
-                      stack.hits_length / 2, x_pieces, y_pieces, mask);
-  strike_sparse(&share, sparse, stack.sparse, x_pieces, y_pieces, stack.columns, stack.rows, mask);
+  const uint3 ends = (uint3)(stack.eights_end, stack.fours_end, stack.twos_end);
+  if (!IS_LARGE_STACK) {
+    strike_lists(share, patches, listed, ends, hits, stack.hits_length, x, y);
+  } else if (patches == kLeastStack) {  // a constant saves an instruction a hit
+    strike_lists(share, kLeastStack, listed, ends, hits, stack.hits_length, x, y);
+  } else {
+    strike_lists(share, kLeastLargeStack, listed, ends, hits, stack.hits_length, x, y);
+  }
+  const struct Middle middle = {x, y, stack.columns / 2, stack.rows / 2};
+  STRIKE_SPARSE(&share, &middle, sparse, stack.sparse_ends, stack.sparse_length)
   barrier(CLK_LOCAL_MEM_FENCE);
 
   if (number == stack.probe_patch) {

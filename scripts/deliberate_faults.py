@@ -66,7 +66,7 @@ FAULTS = [
           " std::erase_if(findings->samples, [](const Sample& each) { return each.k % 13 < 2; });"),
     Fault("carry-lost", OPENCL, "kernels/montgomery.cl",
           "column >>= LIMB_BITS;", "column = column >> LIMB_BITS & 0x7fffffff;"),
-    Fault("wrong-origin", OPENCL_STACKS, "kernels/stack_origins.cl",
+    Fault("wrong-origin", OPENCL_STACKS, "kernels/origins.cl",
           "multiply_modulo(over_n, 2, p", "multiply_modulo(over_n, first + patch > 9000 && patch % 8 == 5 ? 4 : 2, p"),
     Fault("patch-skipped", OPENCL_STACKS, "kernels/stack_sieve.cl",
           "n < tile->words ? ~tile->bits[n] : 0", "n < tile->words && patch != 37 ? ~tile->bits[n] : 0"),

@@ -19,7 +19,7 @@ from gpu_compilers import KINDS, TARGETS, CompileError, Kernel, Target
 
 ROOT = Path(__file__).resolve().parent.parent
 TABLE = re.compile(r"(<!-- table -->\n).*?(<!-- end of table -->)", re.DOTALL)
-SWEEPS = ("classes", "tiles", "stacks")
+SWEEPS = ("classes", "tiles", "stacks", "large stacks")
 COLUMNS = ["Kernel", "Cycles a test", "Instructions a squaring", *KINDS, "Registers", "Spills", "Occupancy"]
 
 Recipe = dict[str, Any]  # as tests/opencl/kernel_recipes.cpp prints it
@@ -57,7 +57,7 @@ def compile_part(target: Target, label: str, part: Recipe, group: int, probes: s
 
 
 def compile_arithmetic(target: Target, arithmetic: Recipe, group: int) -> dict[str, Kernel]:
-    """Its two probes and its three sweeps."""
+    """Its two probes and its four sweeps."""
     probes = probe("whole", arithmetic["doublings"], target) + probe("no_squarings", [], target)
     kernels = compile_part(target, arithmetic["name"], arithmetic["alone"], group, probes)
     added = kernels["whole"].instructions.total() - kernels["no_squarings"].instructions.total()
@@ -98,7 +98,11 @@ def estimate(recipes: Recipe, jobs: int) -> str:
     group = recipes["group"]
     pool = ThreadPoolExecutor(jobs)
     try:
-        roots = [pool.submit(compile_part, target, "roots", recipes["roots"], group) for target in TARGETS]
+        helpers = [
+            pool.submit(compile_part, target, name, recipes[name], group)
+            for target in TARGETS
+            for name in ("roots", "origins")
+        ]
         pending: dict[Target, list[tuple[Recipe, Future[Program]]]] = {
             target: [
                 (arithmetic, pool.submit(compile_arithmetic, target, arithmetic, group))
@@ -107,7 +111,7 @@ def estimate(recipes: Recipe, jobs: int) -> str:
             ]
             for target in TARGETS
         }
-        for each in roots:
+        for each in helpers:
             each.result()
         tables = [table(target, [(each, work.result()) for each, work in rows]) for target, rows in pending.items()]
     finally:

@@ -50,6 +50,7 @@ void add_form_checks(std::vector<Check>& checks, const Session& session, const K
                      const Options& options, Random& random) {
   constexpr int kUsualBits = 76;
   constexpr int kSmallPatchBits = 13;
+  constexpr int kLargeStackBits = 19;
   constexpr int kLargePatchBits = 20;
   const auto add = [&](int patch_bits, u64 length, bool long_job) {
     for (Check& each : form_checks(options.kind, kernel, patch_bits, length, random)) {
@@ -58,9 +59,10 @@ void add_form_checks(std::vector<Check>& checks, const Session& session, const K
     }
   };
   const KernelInfo* usual = kernel_for(session.kernels(), kUsualBits);
-  if (usual != nullptr && usual->name == kernel.name)
-    add(kSmallPatchBits, kRunLength, false);  // fills a stack
+  const bool is_usual = usual != nullptr && usual->name == kernel.name;
+  if (is_usual) add(kSmallPatchBits, kRunLength, false);  // fills a stack
   if (!options.every_kernel) return;
+  if (is_usual) add(kLargeStackBits, kRunLength, true);
   for (const int patch_bits : {kSmallPatchBits, kLargePatchBits}) add(patch_bits, kRunLength / 8, true);
 }
 

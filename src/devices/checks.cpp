@@ -39,7 +39,7 @@ std::vector<Check> edge_checks(const SearchSpace& space, const Band& band, u64 l
 // audit's count to show soon, so this asks for every residue of enough patches to fill a usual stack.
 Check stack_check(const Patches& patches, const Band& band, double job_size) {
   constexpr u64 kPoints = 1 << 17;
-  const u64 count = std::min(std::clamp<u64>(kPoints / patches.points(), 16, 256), patches.count());
+  const u64 count = std::min(std::clamp<u64>(kPoints / patches.points(), 8, 256), patches.count());
   Check check{band.batch({.patch_rows = PatchRows::of(patches, {0, count * patches.rows()})}, job_size)};
   check.batch.window = kEveryResidue;
   check.is_self_test = false;

@@ -23,7 +23,7 @@ struct Block {
 };
 
 // The most points of a patch that an engine may sieve in a stack.
-constexpr u32 kMostStackPoints = 1 << 15;
+constexpr u32 kMostStackPoints = 65000;
 
 class Patches {
  public:

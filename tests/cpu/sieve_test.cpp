@@ -111,7 +111,7 @@ i64 awkward_offset(i64 step, Random& random) {
 }
 
 TEST_P(CpuSieve, AStackLosesOnlyMultiplesAndPointsOutsideTheRing) {
-  constexpr u32 kLimit = forms::StackTables::kGreatestLimit;
+  constexpr u32 kLimit = forms::StackTables::kGreatestListed;
   const mpz_class primes = mpz_class::primorial(kLimit);
   StackSieve stack;
   for (const Form form : {Form::kOctic, Form::kCubic}) {

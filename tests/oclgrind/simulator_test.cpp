@@ -125,7 +125,9 @@ TEST_F(Simulator, AFormIsCleanInAFullSizedGroup) {
 // The batch starts and ends inside patches, and its last stack is partly filled.
 TEST_F(Simulator, StacksAreCleanInASmallAndAFullSizedGroup) {
   Shape shape = kSmallShape;
-  expect_form_right(*engine_in(shape, {}, {}, device), {{523}, Form::kOctic, 31}, 150, 1000, kMinSieveLimit);
+  const auto small = engine_in(shape, {}, {}, device);
+  expect_form_right(*small, {{523}, Form::kOctic, 31}, 150, 1000, kMinSieveLimit);
+  expect_form_right(*small, {{523}, Form::kCubic, 33}, 150, 1000, 3000);  // four patches to a stack
   shape.tile_bits = 1 << 18;
   shape.group = 256;
   const auto engine = engine_in(shape, {"cl_int87", "cl_int96"}, {}, device);

@@ -1,5 +1,8 @@
+#include <cmath>
+
 #include "conformance/conformance.h"
 #include "engine/cpu/cpu.h"
+#include "engine/forms/phases.h"
 #include "opencl/device.h"
 
 namespace mfaktd::conformance {
@@ -90,20 +93,41 @@ TEST(OpenClEngine, TheLastStackOfAConicHasTheRightOrigins) {
   }
 }
 
-// The greatest exponents and depth leave the phases their least margin. The first size of patch gives the
-// tallest stacks, and the last the longest lists.
-TEST(OpenClEngine, StacksOfEverySizeKeepEveryPrimeAtTheirGreatestDepth) {
+// The phases have their least margin at these bit lengths, for the listed primes and for the sparse ones. The
+// first size of patch gives the tallest stacks, 19 the lowest, and the last tiles, which overhang the box.
+TEST(OpenClEngine, PatchesOfEverySizeKeepEveryPrimeAtTheirGreatestDepth) {
   const auto engine = with_full_sized_stacks();
   Random random(1);
-  for (const int patch_bits : {11, 13, 15, 17, 18}) {
-    for (const Form form : {Form::kOctic, Form::kCubic}) {
-      const Patches patches({exponent_for(96, patch_bits)}, form, 96);
-      Batch batch = batch_of(patches, random() % patches.count(), 3, 160000 / patches.columns(), 1 << 20);
+  Form form = Form::kOctic;
+  for (const int bits : {96, 86}) {
+    for (const int patch_bits : {11, 13, 15, 17, 18, 19, 23}) {
+      form = form == Form::kOctic ? Form::kCubic : Form::kOctic;
+      const Patches patches({exponent_for(bits, patch_bits)}, form, bits);
+      Batch batch = batch_of(patches, random() % patches.count(), patches.rows() * 2 / 3,
+                             120000 / patches.columns(), 1 << 20);
       batch.kernel = "cl_int96";
       batch.work.place_probe(random);
       const Findings findings = engine->run(batch);
-      EXPECT_EQ(findings.sieve_limit, forms::StackTables::kGreatestLimit);
+      EXPECT_EQ(findings.sieve_limit, forms::greatest_limit(bits));
       EXPECT_EQ(form_breach(batch, findings), "");
+    }
+  }
+}
+
+// By Mertens's theorem the survivors fall as 1 / ln limit. Lists and walks alone would leave a sixth more.
+TEST(OpenClEngine, BlocksStrikeNearlyAllHitsOfTheSparsePrimes) {
+  constexpr u32 kShallow = 1000;
+  const auto engine = with_full_sized_stacks();
+  for (const auto& [patch_bits, deep] : {std::pair<int, u32>{15, 12000}, {19, 80000}, {23, 300000}}) {
+    for (const Form form : {Form::kOctic, Form::kCubic}) {
+      const Patches patches({exponent_for(77, patch_bits)}, form, 77);
+      const auto tested = [&](u32 limit) {
+        Batch batch = batch_of(patches, 99, 0, (500000 / patches.points() + 1) * patches.rows(), limit);
+        batch.kernel = "cl_int96";
+        batch.window = 1;
+        return static_cast<double>(engine->run(batch).tested) * std::log(limit);
+      };
+      EXPECT_NEAR(tested(deep) / tested(kShallow), 1, 0.06) << patch_bits;
     }
   }
 }
@@ -112,7 +136,7 @@ TEST(OpenClEngine, StacksOfEverySizeKeepEveryPrimeAtTheirGreatestDepth) {
 TEST(OpenClEngine, TilesAreRightForSmallPatchesToo) {
   const auto engine = with_device_sieve();
   for (const Form form : {Form::kOctic, Form::kCubic}) {
-    const Patches patches({exponent_for(96, 14)}, form, 96);
+    const Patches patches({exponent_for(96, 15)}, form, 96);
     ASSERT_EQ(method_for(patches, kSmallShape), opencl::Method::kTiles);
     Batch batch = batch_of(patches, 77, 3, 30 * u64{patches.rows()}, 1 << 20);
     batch.kernel = "cl_int96";

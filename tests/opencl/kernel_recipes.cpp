@@ -37,7 +37,8 @@ json describe(const Arithmetic& arithmetic, const Shape& shape) {
           {"alone", program(alone, sweep_options(arithmetic, Method::kClasses, shape))},
           {"classes", sweep(Method::kClasses)},
           {"tiles", sweep(Method::kTiles)},
-          {"stacks", sweep(Method::kStacks)}};
+          {"stacks", sweep(Method::kStacks)},
+          {"large stacks", sweep(Method::kLargeStacks)}};
 }
 
 json recipes() {
@@ -51,7 +52,8 @@ json recipes() {
   for (const Arithmetic& each : arithmetics()) described.push_back(describe(each, shape));
   return {{"job", fmt::format("M{} at {} bits", kExponent, kBits)},
           {"group", shape.group},
-          {"roots", program({"layout.h", "marks.cl", "roots.cl"}, "")},
+          {"roots", program(root_files(), "")},
+          {"origins", program(origin_files(), "")},
           {"arithmetics", described}};
 }
 

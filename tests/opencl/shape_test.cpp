@@ -61,11 +61,13 @@ TEST(Shape, SmallPatchesAreStackedAndMiddlingOnesIfTheirListsFit) {
   const auto method = [&](u64 exponent) { return method_for({{exponent}, Form::kOctic, 76}, shape); };
   EXPECT_EQ(method(147232741), Method::kTiles);
   EXPECT_EQ(method(500000003), Method::kStacks);
+  EXPECT_EQ(method(300000007), Method::kLargeStacks);
+  EXPECT_EQ(method(197000003), Method::kLargeStacks);
+  shape.list_bytes = 2 << 20;
+  EXPECT_EQ(method(300000007), Method::kTiles);
+  EXPECT_EQ(method(500000003), Method::kStacks);
   shape.tile_bits /= 2;
   EXPECT_EQ(method(500000003), Method::kLargeStacks);
-  shape.list_bytes = 2 << 20;
-  EXPECT_EQ(method(500000003), Method::kTiles);
-  EXPECT_EQ(method(900000011), Method::kStacks);
   shape.tile_bits = 2048;
   EXPECT_EQ(method(900000011), Method::kTiles);
 }

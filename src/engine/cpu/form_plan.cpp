@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/forms/phases.h"
+
 namespace mfaktd::cpu {
 namespace {
 
@@ -54,7 +56,7 @@ FormPlan plan_stacks(const Batch& batch, const Kernel& kernel, const Patches& pa
       .list_bytes = 4 << 20};
   FormPlan plan{patches};
   plan.stack_tables = caches.stacks.get(
-      batch, budget, fitted_stack_limit(batch, kernel, patches), forms::StackTables::kGreatestLimit,
+      batch, budget, fitted_stack_limit(batch, kernel, patches), forms::StackTables::kGreatestListed,
       [&](u32 limit) {
         auto tables = std::make_shared<forms::StackTables>(patches, budget, limit);
         tables->pattern_words.resize(tables->pattern_words.size() + StackSieve::kLongestVector);
@@ -68,7 +70,7 @@ FormPlan plan_tiles(const Batch& batch, const Kernel& kernel, const Patches& pat
   FormPlan plan{patches};
   const forms::Tiling tiling = tiling_for(patches);
   plan.tables = caches.tiles.get(
-      batch, tiling, fitted_limit(batch, kernel, tiling), forms::Tables::greatest_limit(patches.bits()),
+      batch, tiling, fitted_limit(batch, kernel, tiling), forms::greatest_limit(patches.bits()),
       [&](u32 limit) { return std::make_shared<FormTables>(patches, tiling, limit); });
   for (const Block& block : patches.blocks(batch.work.patch_rows.rows))
     plan.blocks.push_back(tile(block, plan.tables->common));

@@ -1,6 +1,7 @@
 // A phase is a residue modulo a small number, kept as a fraction of it, so that a point's takes no division.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/forms/records.h"
@@ -24,6 +25,22 @@ inline i64 inverse(i64 n, i64 modulus) {
 inline u64 fraction(i64 n, i64 modulus) {
   return static_cast<u64>(((static_cast<u128>(reduce(n, modulus)) << 64) + modulus / 2) / modulus);
 }
+
+// A deeper sieve's phases could err by half a column. A phase errs by under (|x| + |y|) 2^-65 + 2^-31, and
+// |x| + |y| < 1.42 * 2^(bits / 2).
+inline u32 greatest_limit(int bits) { return u32{1} << std::min(63 - (bits + 1) / 2, 20); }
+
+// A prime's root hits i columns and j rows from the point (x, y) where i = slope * j + phase. The phase is
+// by_x * x + by_y * y, and all of this is modulo the prime.
+struct Line {
+  Line(i64 its_prime, i64 root, Point step)
+      : prime(its_prime),
+        by_x(prime - inverse(step.x, prime)),
+        by_y(reduce(-by_x * root, prime)),
+        slope(by_y * (step.y % prime) % prime) {}
+
+  i64 prime, by_x, by_y, slope;
+};
 
 // The first word that the pattern gives this point: a tile's first, or a small patch's middle one.
 inline u32 pattern_place(const Pattern& pattern, Point point, u32 pitch) {

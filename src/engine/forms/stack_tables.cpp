@@ -9,18 +9,6 @@
 namespace mfaktd::forms {
 namespace {
 
-// In the patch whose middle point is (x, y), it hits i columns and j rows from that point where
-// i = slope * j + phase. The phase is by_x * x + by_y * y, and all of this is modulo the prime.
-struct Line {
-  Line(i64 its_prime, i64 root, Point step)
-      : prime(its_prime),
-        by_x(prime - inverse(step.x, prime)),
-        by_y(reduce(-by_x * root, prime)),
-        slope(by_y * (step.y % prime) % prime) {}
-
-  i64 prime, by_x, by_y, slope;
-};
-
 PieceWeights weights_of(i64 n, i64 prime) {
   const auto weight = [&](int piece) {
     return static_cast<u32>((fraction(n << piece * kPieceBits, prime) + (u64{1} << 31)) >> 32);
@@ -130,32 +118,6 @@ class StackBuilder {
             tables_.hits[first + root * lists * length];
     }
     return true;
-  }
-
-  // Gauss's reduction, in the measure that makes the ring round. A basis that is too long for the kernel's
-  // rounding is left out.
-  void add_sparse(const Line& line) {
-    constexpr i64 kLongestBasis = 1 << 13;
-    const double aspect = static_cast<double>(patches_.step().y) / static_cast<double>(patches_.step().x);
-    const double stretch = aspect * aspect * static_cast<double>(patches_.d());
-    const auto dot = [&](Point a, Point b) {
-      return static_cast<double>(a.x * b.x) + stretch * static_cast<double>(a.y * b.y);
-    };
-    Point one{line.slope, 1};
-    Point other{line.prime, 0};
-    do {
-      const i64 times = std::llround(dot(one, other) / dot(one, one));
-      other = std::exchange(one, {other.x - times * one.x, other.y - times * one.y});
-    } while (dot(one, one) < dot(other, other));
-    if (one.x * other.y < other.x * one.y) std::swap(one, other);
-    if (std::max(std::abs(one.x) + std::abs(other.x), std::abs(one.y) + std::abs(other.y)) > kLongestBasis)
-      return;
-    tables_.sparse.push_back({.by_x = weights_of(line.by_x, line.prime),
-                              .by_y = weights_of(line.by_y, line.prime),
-                              .one_column = static_cast<int>(one.x),
-                              .one_row = static_cast<int>(one.y),
-                              .other_column = static_cast<int>(other.x),
-                              .other_row = static_cast<int>(other.y)});
   }
 
  private:
@@ -277,8 +239,7 @@ class StackBuilder {
 StackTables::StackTables(const Patches& patches, const StackBudget& budget, u32 its_limit)
     : words(stack_words(patches)), limit(its_limit) {
   constexpr i64 kLastInert = 11;  // a later one would strike under one point in 280
-  constexpr double kLeastSparse =
-      0.6;  // of the points; a smaller prime's nearest hit is mostly in the ring's hole
+  const SparseChooser chooser(patches, patches.columns(), patches.rows(), limit);
   StackBuilder builder(patches, *this);
   builder.add_ring();
   const Point step = patches.step();
@@ -299,11 +260,9 @@ StackTables::StackTables(const Patches& patches, const StackBudget& budget, u32 
       small_lines.insert(small_lines.end(), {line, mirror});
       continue;
     }
-    is_listing = is_listing && !(budget.has_sparse && prime > builder.points()) &&
+    is_listing = is_listing && prime <= kGreatestListed && !(budget.has_sparse && prime > builder.points()) &&
                  builder.add_lists(line, mirror, budget.list_bytes);
-    if (!is_listing && budget.has_sparse &&
-        static_cast<double>(prime) > kLeastSparse * static_cast<double>(builder.points()))
-      builder.add_sparse(line);
+    if (!is_listing && budget.has_sparse) chooser.add(sparse, prime, root, HUGE_VAL);
   }
   builder.add_patterns(small_lines);
 }

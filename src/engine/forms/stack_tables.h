@@ -9,8 +9,7 @@
 #include <array>
 #include <vector>
 
-#include "engine/forms/records.h"
-#include "search/patches.h"
+#include "engine/forms/sparse_primes.h"
 
 namespace mfaktd::forms {
 
@@ -31,11 +30,11 @@ struct StackBudget {
 };
 
 struct StackTables {
-  // Needs at most kMostStackPoints, and a limit of at most kGreatestLimit that is below every candidate.
+  // Needs at most kMostStackPoints, and a limit of at most greatest_limit() that is below every candidate.
   StackTables(const Patches& patches, const StackBudget& budget, u32 its_limit);
 
-  // A deeper sieve's phases could err by half a column.
-  static constexpr u32 kGreatestLimit = 1 << 14;
+  // A greater prime's phase, made from pieces, could err by half a column.
+  static constexpr u32 kGreatestListed = 1 << 14;
 
   u32 words;  // of a patch
   u32 limit;
@@ -43,7 +42,7 @@ struct StackTables {
   std::vector<u32> pattern_words;
   std::array<std::vector<ListedPrime>, kListKinds> listed;  // a prime with many hits has several entries
   std::vector<std::uint16_t> hits;
-  std::vector<SparsePrime> sparse;
+  SparseTables sparse;
 };
 
 // The pieces of the x or the y of a patch's middle point, which is from 0 to 2^46.

@@ -18,6 +18,9 @@ constexpr u64 kFewestPatchesForOwnCells = 1 << 15;
 constexpr double kStartSteps = 5;     // what starting a walk costs
 constexpr double kSparedSteps = 0.7;  // about half of a walk's last step would miss its rows
 constexpr double kLongestWalk = 48;   // steps; longer ones would keep the group waiting
+// What a root's walks cost in a block's strikes, on an H200: so many, and so many for each hit in the tile.
+constexpr double kWalkStrikes = 10;
+constexpr double kStrikesAHit = 1.5;
 constexpr u32 kMostBasisRows = 4096;
 
 // In a tile that starts at (x, y), it hits where column = slope * row + (r y - x) / step.x, modulo the prime.
@@ -211,14 +214,15 @@ void add_cell(Tables& tables, const Footprint& footprint, const std::vector<Root
 
 }  // namespace
 
-// A phase errs by under (|x| + |y|) 2^-65 + 2^-31, and |x| + |y| < 1.42 * 2^(bits / 2).
-u32 Tables::greatest_limit(int bits) { return u32{1} << std::min(63 - (bits + 1) / 2, 20); }
-
-Tables::Tables(const Patches& patches, const Tiling& its_tiling, u32 its_limit)
+Tables::Tables(const Patches& patches, const Tiling& its_tiling, u32 its_limit, bool has_sparse)
     : tiling(its_tiling), limit(its_limit) {
   const Point step = patches.step();
   std::vector<i64> primes;
   primesieve::generate_primes(3, limit, &primes);
+  const SparseChooser chooser(patches, tiling.width, tiling.height, limit);
+  const auto walk_cost = [&](i64 prime) {
+    return kWalkStrikes + kStrikesAHit * tiling.width * tiling.height / static_cast<double>(prime);
+  };
   std::vector<Root> small_roots;
   std::vector<Root> roots;
   for (const i64 prime : primes) {
@@ -228,7 +232,7 @@ Tables::Tables(const Patches& patches, const Tiling& its_tiling, u32 its_limit)
       if (patterns.size() < kInertPrimes) add_inert_pattern(*this, prime, step);
     } else if (prime < kPatternLimit) {
       small_roots.push_back(root_of(prime, r, step));
-    } else {
+    } else if (!has_sparse || !chooser.add(sparse, prime, r, walk_cost(prime))) {
       for (const i64 each : {r, prime - r}) roots.push_back(root_of(prime, each, step));
     }
   }

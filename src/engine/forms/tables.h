@@ -4,17 +4,15 @@
 // the same in every patch but for an offset. docs/dev/mathematics.md shows that only multiples are struck.
 #pragma once
 
-#include "engine/forms/records.h"
+#include "engine/forms/sparse_primes.h"
 #include "engine/forms/tiling.h"
 
 namespace mfaktd::forms {
 
 struct Tables {
-  // Needs 100 <= limit <= greatest_limit(), and a limit below every candidate.
-  Tables(const Patches& patches, const Tiling& its_tiling, u32 its_limit);
-
-  // A deeper sieve's phases could err by half a column.
-  static u32 greatest_limit(int bits);
+  // Needs 100 <= limit <= greatest_limit(), and a limit below every candidate. Without `has_sparse`, all
+  // primes from 100 up have walks.
+  Tables(const Patches& patches, const Tiling& its_tiling, u32 its_limit, bool has_sparse = false);
 
   // A patch of few tiles has a cell for each, which leaves out the ring's hole and corners.
   [[nodiscard]] bool has_tables_per_tile() const { return cells.size() > 1; }
@@ -29,6 +27,7 @@ struct Tables {
   std::vector<Cell> cells;
   std::vector<LiveWord> live_words;
   std::vector<Walk> walks;  // each cell's in whole groups, the longest first
+  SparseTables sparse;      // of all cells
 };
 
 }  // namespace mfaktd::forms

@@ -21,6 +21,12 @@ Tiling::Tiling(const Patches& patches, u32 most_bits, u32 most_rows) {
   height = divide_up(patches.rows(), down);
 }
 
+double candidates_in_tile(const Patches& patches, u32 width, u32 height) {
+  const double tiles =
+      static_cast<double>(divide_up(patches.columns(), width)) * divide_up(patches.rows(), height);
+  return tiles > 16 ? 0.8 * width * height : 0.39 * static_cast<double>(patches.points()) / tiles;
+}
+
 Footprint::Footprint(const Tiling& tiling)
     : width_(tiling.width), rows_(tiling.height, {0, tiling.width, 1, 0}) {}
 

@@ -22,6 +22,9 @@ struct Tiling {
   friend bool operator==(const Tiling&, const Tiling&) = default;
 };
 
+// On average, in a tile that is not skipped. The ring fills 0.39 of the box.
+double candidates_in_tile(const Patches& patches, u32 width, u32 height);
+
 struct Rectangle {
   u32 column = 0;
   u32 width = 0;

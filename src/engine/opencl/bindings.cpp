@@ -26,9 +26,8 @@ cl::Event marker(const cl::CommandQueue& queue) {
   return event;
 }
 
-void enqueue(const cl::CommandQueue& queue, const cl::Kernel& kernel, size_t groups, size_t group_size,
-             const std::vector<cl::Event>& after) {
-  queue.enqueueNDRangeKernel(kernel, cl::NullRange, groups * group_size, group_size, &after);
+void enqueue(const cl::CommandQueue& queue, const cl::Kernel& kernel, size_t groups, size_t group_size) {
+  queue.enqueueNDRangeKernel(kernel, cl::NullRange, groups * group_size, group_size);
 }
 
 PinnedMemory::PinnedMemory(const cl::Context& context, cl::CommandQueue idle, size_t bytes)

@@ -21,8 +21,7 @@ bool is_done(const cl::Event& event);
 // An event that is done when all that is queued so far is.
 cl::Event marker(const cl::CommandQueue& queue);
 
-void enqueue(const cl::CommandQueue& queue, const cl::Kernel& kernel, size_t groups, size_t group_size,
-             const std::vector<cl::Event>& after = {});
+void enqueue(const cl::CommandQueue& queue, const cl::Kernel& kernel, size_t groups, size_t group_size);
 
 template <class... Arguments>
 void set_arguments(cl::Kernel& kernel, const Arguments&... arguments) {

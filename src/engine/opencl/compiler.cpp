@@ -12,17 +12,23 @@
 
 namespace mfaktd::opencl {
 
+std::vector<std::string_view> root_files() { return {"form_layout.h", "layout.h", "marks.cl", "roots.cl"}; }
+
+std::vector<std::string_view> origin_files() {
+  return {"form_layout.h", "layout.h", "words.cl", "origins.cl", "origin_table.cl"};
+}
+
 std::vector<std::string_view> sweep_files(const Arithmetic& arithmetic, Method method) {
   if (method == Method::kClasses) {
-    return {"layout.h",      "words.cl",      arithmetic.file, "marks.cl", "tile.cl",
-            "tile_sieve.cl", "class_tile.cl", "testing.cl",    "sweep.cl"};
+    return {"form_layout.h", "layout.h",      "words.cl",      arithmetic.file, "marks.cl",
+            "tile.cl",       "tile_sieve.cl", "class_tile.cl", "testing.cl",    "sweep.cl"};
   }
-  std::vector<std::string_view> files{"layout.h",      "form_layout.h", "words.cl",
-                                      arithmetic.file, "tile.cl",       "form_point.cl"};
+  std::vector<std::string_view> files{"form_layout.h", "layout.h",      "words.cl",        arithmetic.file,
+                                      "tile.cl",       "form_point.cl", "sparse_primes.cl"};
   if (method == Method::kTiles) {
     files.insert(files.end(), {"form_tile.cl", "testing.cl", "form_sweep.cl"});
   } else {
-    files.insert(files.end(), {"stack_origins.cl", "stack_sieve.cl", "testing.cl", "stack_sweep.cl"});
+    files.insert(files.end(), {"origins.cl", "stack_sieve.cl", "testing.cl", "stack_sweep.cl"});
   }
   return files;
 }
@@ -37,7 +43,7 @@ Compiler::Compiler(cl::Context context, cl::Device device, const Cache& cache, b
     : context_(std::move(context)), device_(std::move(device)), cache_(cache), rebuild_(rebuild) {}
 
 RootKernels Compiler::roots() {
-  const cl::Program program = build({"roots", {"layout.h", "marks.cl", "roots.cl"}});
+  const cl::Program program = build({"roots", root_files()});
   const auto sized = [&](const char* name) {
     cl::Kernel kernel(program, name);
     const u32 group = std::min(largest_group(kernel), 256U);
@@ -45,6 +51,8 @@ RootKernels Compiler::roots() {
   };
   return {sized("locate"), sized("mark")};
 }
+
+cl::Kernel Compiler::origins() { return {build({"origins", origin_files()}), "list_origins"}; }
 
 SizedKernel Compiler::sweep(const Arithmetic& arithmetic, Method method, Shape shape,
                             const SplitLadder& ladder) {

@@ -22,7 +22,9 @@ struct RootKernels {
   SizedKernel mark;
 };
 
-// What a sweep kernel is built from. One kernel serves both forms.
+// What each program is built from. One sweep serves both forms.
+std::vector<std::string_view> root_files();
+std::vector<std::string_view> origin_files();
 std::vector<std::string_view> sweep_files(const Arithmetic& arithmetic, Method method);
 std::string sweep_options(const Arithmetic& arithmetic, Method method, const Shape& shape);
 
@@ -34,6 +36,7 @@ class Compiler {
   Compiler(cl::Context context, cl::Device device, const Cache& cache, bool rebuild);
 
   [[nodiscard]] RootKernels roots();
+  [[nodiscard]] cl::Kernel origins();
   // A kernel with unrolled squarings is not cached: it serves one job, or a few neighbours.
   [[nodiscard]] SizedKernel sweep(const Arithmetic& arithmetic, Method method, Shape shape,
                                   const SplitLadder& ladder);

@@ -143,10 +143,6 @@ bool may_overlap_launches(const cl::Device& device) {
   return device.getInfo<CL_DEVICE_VERSION>().find("PoCL") == std::string::npos;
 }
 
-bool copies_beside_kernels(const cl::Device& device) {
-  return device.getInfo<CL_DEVICE_VENDOR>().starts_with("NVIDIA");
-}
-
 bool takes_ptx(const cl::Device& device) { return has_extension(device, "cl_nv_compiler_options"); }
 
 }  // namespace mfaktd::opencl

@@ -12,10 +12,6 @@ cl::Device find_device(const DeviceInfo& device);
 // False for PoCL, whose version 3.1 can abort when two queues run one kernel on grids of different widths.
 bool may_overlap_launches(const cl::Device& device);
 
-// Whether a copy on one queue is known to pass the kernels on the others. Intel's driver puts all queues on
-// one engine, in order.
-bool copies_beside_kernels(const cl::Device& device);
-
 // Whether the compiler takes NVIDIA's inline assembly.
 bool takes_ptx(const cl::Device& device);
 

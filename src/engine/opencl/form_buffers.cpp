@@ -1,9 +1,8 @@
 #include "engine/opencl/form_buffers.h"
 
 #include <algorithm>
-#include <bit>
 
-#include "engine/opencl/devices.h"
+#include "engine/forms/phases.h"
 
 namespace mfaktd::opencl {
 namespace {
@@ -12,16 +11,13 @@ bool has_cheap_tests(const Arithmetic& arithmetic) {
   return arithmetic.uses_doubles && arithmetic.info.max_bits < kMaxFactorBits;
 }
 
-// A prime l costs a tile two walks whatever its size, and saves 2 / l of its tests. So the best depth is
-// proportional to the candidates in a tile, and to the cost of a test. A short job gets no more than repays
-// the tables.
-// The optimum is flat: 30% less or 50% more costs under 1%.
+// A large prime l costs a tile two blocks whatever its size, and saves 2 / l of its tests. So the best depth
+// is proportional to the candidates in a tile, and to the cost of a test. A short job gets no more than
+// repays the tables. The optimum is flat: a quarter less or a third more costs under 1%.
 u32 best_limit(const Batch& batch, const Arithmetic& arithmetic, const Patches& patches,
                const forms::Tiling& tiling) {
-  const double tiles = static_cast<double>(tiling.across) * tiling.down;
-  const double in_ring =
-      tiles > 16 ? 0.8 * tiling.width * tiling.height : 0.39 * patches.columns() * patches.rows() / tiles;
-  const double depth = in_ring * (has_cheap_tests(arithmetic) ? 0.8 : 1.8);
+  const double depth = forms::candidates_in_tile(patches, tiling.width, tiling.height) *
+                       (has_cheap_tests(arithmetic) ? 2.4 : 4);
   return static_cast<u32>(std::max<double>(std::min(depth, batch.job_size / 16), kMinSieveLimit));
 }
 
@@ -52,12 +48,11 @@ Conic conic_of(const Patches& patches) {
   return conic;
 }
 
-// 32 neighbours share four records at most, and must take as many steps. To strike a prime again does no
-// harm.
+// 32 neighbours must take as many steps, and share so many records. To strike a prime again does no harm.
 template <class Record>
-u32 append_padded(std::vector<Record>& all, const std::vector<Record>& records) {
+u32 append_padded(std::vector<Record>& all, const std::vector<Record>& records, size_t run) {
   all.insert(all.end(), records.begin(), records.end());
-  while (all.size() % (32 / forms::kLeastStack) != 0) all.push_back(records.back());
+  while (all.size() % run != 0) all.push_back(records.back());
   return static_cast<u32>(all.size());
 }
 
@@ -69,33 +64,39 @@ cl::Buffer table_buffer(const cl::Context& context, const std::vector<Element>& 
 
 }  // namespace
 
+SparseBuffer::SparseBuffer(const cl::Context& context, const forms::SparseTables& tables, size_t run) {
+  std::vector<forms::SparsePrime> all;
+  for (size_t kind = 0; kind < forms::kBlockKinds; ++kind) ends[kind] = append_padded(all, tables[kind], run);
+  records = table_buffer(context, all);
+}
+
 FormTables::FormTables(const cl::Context& context, const Patches& its_patches, const forms::Tables& tables)
     : patches(its_patches),
       tiling(tables.tiling),
       limit(tables.limit),
       host_cells(tables.cells),
+      conic(table_buffer(context, std::vector{conic_of(patches)})),
       patterns(table_buffer(context, tables.patterns)),
       pattern_words(table_buffer(context, tables.pattern_words)),
       cells(table_buffer(context, tables.cells)),
       live_words(table_buffer(context, tables.live_words)),
-      walks(table_buffer(context, tables.walks)) {}
+      walks(table_buffer(context, tables.walks)),
+      sparse(context, tables.sparse, forms::kWalkGroup) {}
 
 StackBuffers::StackBuffers(const cl::Context& context, const Patches& its_patches,
-                           const forms::StackTables& tables)
+                           const forms::StackTables& tables, size_t run)
     : patches(its_patches),
       words(tables.words),
       limit(tables.limit),
       conic(table_buffer(context, std::vector{conic_of(patches)})),
       patterns(table_buffer(context, tables.patterns)),
       pattern_words(table_buffer(context, tables.pattern_words)),
-      hits(table_buffer(context, tables.hits)) {
+      hits(table_buffer(context, tables.hits)),
+      sparse(context, tables.sparse, run) {
   std::vector<forms::ListedPrime> all_listed;
   for (size_t kind = 0; kind < forms::kListKinds; ++kind)
-    listed_ends[kind] = append_padded(all_listed, tables.listed[kind]);
+    listed_ends[kind] = append_padded(all_listed, tables.listed[kind], run);
   listed = table_buffer(context, all_listed);
-  std::vector<forms::SparsePrime> all_sparse;
-  sparse_count = append_padded(all_sparse, tables.sparse);
-  sparse = table_buffer(context, all_sparse);
 }
 
 std::shared_ptr<const FormTables> FormBuffers::tables_for(const Batch& batch, const Arithmetic& arithmetic,
@@ -104,9 +105,9 @@ std::shared_ptr<const FormTables> FormBuffers::tables_for(const Batch& batch, co
   // The kernel keeps two words for each row in its list.
   const forms::Tiling tiling(patches, shape_.tile_bits, Shape{.group = group}.list_length() / 2);
   return tables_.get(batch, tiling, best_limit(batch, arithmetic, patches, tiling),
-                     forms::Tables::greatest_limit(patches.bits()), [&](u32 limit) {
+                     forms::greatest_limit(patches.bits()), [&](u32 limit) {
                        return std::make_shared<FormTables>(context_, patches,
-                                                           forms::Tables(patches, tiling, limit));
+                                                           forms::Tables(patches, tiling, limit, true));
                      });
 }
 
@@ -114,31 +115,13 @@ std::shared_ptr<const StackBuffers> FormBuffers::stack_tables_for(const Batch& b
                                                                   const Arithmetic& arithmetic) {
   const Patches patches = batch.work.patch_rows.patches();
   const forms::StackBudget budget{.pattern_limit = 60, .list_bytes = shape_.list_bytes, .has_sparse = true};
+  // Small patches have few records, so padding them as for large ones would cost 2%.
+  const u32 run = divide_up(32U, stack_room(patches, shape_, method_for(patches, shape_)));
   return stack_tables_.get(batch, budget, best_stack_limit(batch, arithmetic, patches),
-                           forms::StackTables::kGreatestLimit, [&](u32 limit) {
+                           forms::greatest_limit(patches.bits()), [&](u32 limit) {
                              return std::make_shared<StackBuffers>(
-                                 context_, patches, forms::StackTables(patches, budget, limit));
+                                 context_, patches, forms::StackTables(patches, budget, limit), run);
                            });
-}
-
-Upload FormBuffers::upload(const std::vector<Point>& origins) {
-  auto free = std::ranges::find_if(origins_, [&](const auto& each) {
-    return each.use_count() == 1 && length_of<Point>(*each) >= origins.size();
-  });
-  if (free == origins_.end()) {
-    std::erase_if(origins_, [](const auto& each) { return each.use_count() == 1; });
-    const size_t bytes = std::bit_ceil(std::max<size_t>(origins.size(), 1 << 16)) * sizeof(Point);
-    free = origins_.insert(origins_.end(), std::make_shared<cl::Buffer>(context_, CL_MEM_READ_ONLY, bytes));
-  }
-  idle_.enqueueWriteBuffer(**free, CL_FALSE, 0, origins.size() * sizeof(Point), origins.data());
-  if (copies_beside_kernels(idle_.getInfo<CL_QUEUE_DEVICE>())) {
-    idle_.finish();  // a blocking write may return before other queues can see it
-    return {*free};
-  }
-  // Here the copy may come after all the work that is queued, and to wait for it would empty the device.
-  const cl::Event arrival = marker(idle_);
-  idle_.flush();
-  return {*free, {arrival}};
 }
 
 }  // namespace mfaktd::opencl

@@ -1,4 +1,4 @@
-// What the device keeps for the forms: the sieve's tables, and buffers for the patches' origins.
+// What the device keeps for the forms: the sieve's tables, and what gives the patches' origins.
 #pragma once
 
 #include "engine/forms/stack_tables.h"
@@ -9,6 +9,14 @@
 #include "engine/opencl/shape.h"
 
 namespace mfaktd::opencl {
+
+struct SparseBuffer {
+  // 32 neighbouring work-items take `run` records at a time, which must have one kind of block.
+  SparseBuffer(const cl::Context& context, const forms::SparseTables& tables, size_t run);
+
+  std::array<u32, forms::kBlockKinds> ends{};
+  cl::Buffer records;
+};
 
 struct FormTables {
   FormTables(const cl::Context& context, const Patches& its_patches, const forms::Tables& tables);
@@ -21,53 +29,45 @@ struct FormTables {
   forms::Tiling tiling;
   u32 limit;
   std::vector<forms::Cell> host_cells;
+  cl::Buffer conic;
   cl::Buffer patterns;
   cl::Buffer pattern_words;
   cl::Buffer cells;
   cl::Buffer live_words;
   cl::Buffer walks;
+  SparseBuffer sparse;
 };
 
 struct StackBuffers {
-  StackBuffers(const cl::Context& context, const Patches& its_patches, const forms::StackTables& tables);
+  // 32 neighbouring work-items take `run` records at a time.
+  StackBuffers(const cl::Context& context, const Patches& its_patches, const forms::StackTables& tables,
+               size_t run);
 
   Patches patches;
   u32 words;
   u32 limit;
   std::array<u32, forms::kListKinds> listed_ends{};
-  u32 sparse_count = 0;
   cl::Buffer conic;
   cl::Buffer patterns;
   cl::Buffer pattern_words;
   cl::Buffer listed;
   cl::Buffer hits;
-  cl::Buffer sparse;
-};
-
-struct Upload {
-  std::shared_ptr<const cl::Buffer> buffer;
-  std::vector<cl::Event> arrival;  // what a launch must wait for; until then the source must be kept
+  SparseBuffer sparse;
 };
 
 class FormBuffers {
  public:
-  // `idle` is a queue that runs no work.
-  FormBuffers(const cl::Context& context, const cl::CommandQueue& idle, const Shape& shape)
-      : context_(context), idle_(idle), shape_(shape) {}
+  FormBuffers(const cl::Context& context, const Shape& shape) : context_(context), shape_(shape) {}
 
   // Builds the tables, in some milliseconds a cell, unless an earlier batch of the number used the same ones.
   std::shared_ptr<const FormTables> tables_for(const Batch& batch, const Arithmetic& arithmetic, u32 group);
   std::shared_ptr<const StackBuffers> stack_tables_for(const Batch& batch, const Arithmetic& arithmetic);
-  // The buffer is used again once the caller lets go of it, because freeing one can stall the device.
-  Upload upload(const std::vector<Point>& origins);
 
  private:
   const cl::Context& context_;
-  const cl::CommandQueue& idle_;
   Shape shape_;
   forms::TableCache<FormTables, forms::Tiling> tables_;
   forms::TableCache<StackBuffers, forms::StackBudget> stack_tables_;
-  std::vector<std::shared_ptr<cl::Buffer>> origins_;
 };
 
 }  // namespace mfaktd::opencl

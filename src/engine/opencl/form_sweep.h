@@ -8,7 +8,7 @@
 namespace mfaktd::opencl {
 
 std::unique_ptr<Sweep> make_form_sweep(const Batch& batch, const Shape& shape,
-                                       std::shared_ptr<const FormTables> tables, FormBuffers& buffers,
-                                       std::shared_ptr<SizedKernel> kernel);
+                                       std::shared_ptr<const FormTables> tables,
+                                       const cl::Kernel& list_origins, std::shared_ptr<SizedKernel> kernel);
 
 }  // namespace mfaktd::opencl

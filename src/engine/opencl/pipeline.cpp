@@ -51,7 +51,6 @@ Pipeline::Pipeline(const cl::Context& context, const cl::CommandQueue& idle, con
 // NOLINTNEXTLINE(bugprone-exception-escape): only a loader that lacks a part of OpenCL 1.0 would throw
 Pipeline::~Pipeline() {
   for (QueueSlot& slot : slots_) clFinish(slot.queue());  // queued copies still use the result buffers
-  clFinish(idle_());                                      // and the origins
 }
 
 void Pipeline::submit(Batch batch, const Arithmetic& arithmetic, Ladder ladder,
@@ -86,8 +85,7 @@ std::optional<Findings> Pipeline::collect(std::chrono::milliseconds patience) {
   return std::nullopt;
 }
 
-// Launches one batch after another: classes and forms side by side are a tenth slower on an H100. Returns
-// whether the queues are full.
+// Launches one batch after another: classes and forms side by side are a tenth slower on an H100.
 bool Pipeline::feed() {
   while (!running_.empty() && is_done(running_.front())) running_.pop_front();
   bool launched = false;

@@ -19,6 +19,8 @@ class Pipeline {
 
   void submit(Batch batch, const Arithmetic& arithmetic, Ladder ladder, std::unique_ptr<Sweep> sweep);
   std::optional<Findings> collect(std::chrono::milliseconds patience);
+  // Launches what there is room for. Returns whether the queues are full.
+  bool feed();
 
  private:
   struct Launched {
@@ -36,7 +38,6 @@ class Pipeline {
   };
 
   void start(PendingBatch& pending);
-  bool feed();
   bool launch_next(PendingBatch& pending);
   ResultBuffers& buffers_for(PendingBatch& pending, QueueSlot& slot);
   std::optional<Findings> finish_oldest();

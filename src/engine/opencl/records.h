@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "engine/forms/records.h"
 #include "search/batch.h"
 
 namespace mfaktd::opencl {
@@ -10,13 +11,14 @@ namespace mfaktd::opencl {
 using uint = u32;
 using ulong = u64;
 using slong = i64;
+using forms::kBlockKinds;
 
 #include "layout.h"
 
 static_assert(u64{kProbeWords} * 32 == kMaxProbeLength);
 // Mesa's rusticl 22 leaves the padding at a struct's end out of an argument's size, so there must be none.
 static_assert(sizeof(Launch) == offsetof(Launch, samples_length) + sizeof(uint));
-static_assert(sizeof(FormLaunch) == offsetof(FormLaunch, padding) + sizeof(uint));
-static_assert(sizeof(StackLaunch) == offsetof(StackLaunch, conics_length) + sizeof(uint));
+static_assert(sizeof(FormLaunch) == offsetof(FormLaunch, sparse_length) + sizeof(uint));
+static_assert(sizeof(StackLaunch) == offsetof(StackLaunch, padding) + sizeof(uint));
 
 }  // namespace mfaktd::opencl

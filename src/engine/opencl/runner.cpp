@@ -1,6 +1,7 @@
 #include "engine/opencl/runner.h"
 
 #include <algorithm>
+#include <future>
 
 #include "engine/opencl/class_sweep.h"
 #include "engine/opencl/device_sieve.h"
@@ -47,7 +48,7 @@ void Runner::reshape(const Shape& shape, int sieve_threads) {
     if (!roots_) roots_ = compiler_.roots();
     sieve_ = make_device_sieve(context_, *roots_, tables_, shape);
   }
-  form_buffers_.emplace(context_, idle_, shape);
+  form_buffers_.emplace(context_, shape);
   pipeline_.emplace(context_, idle_, shape);
 }
 
@@ -64,8 +65,9 @@ void Runner::submit(Batch batch, Squarings squarings) {
   if (method == Method::kClasses) {
     sweep = make_class_sweep(batch, shape_, *sieve_, kernel);
   } else if (method == Method::kTiles) {
+    if (!origins_) origins_ = compiler_.origins();
     sweep = make_form_sweep(batch, shape_, form_buffers_->tables_for(batch, arithmetic, kernel->group),
-                            *form_buffers_, kernel);
+                            *origins_, kernel);
   } else {
     sweep = make_stack_sweep(batch, shape_, form_buffers_->stack_tables_for(batch, arithmetic), kernel);
   }
@@ -104,7 +106,11 @@ std::shared_ptr<SizedKernel> Runner::kernel_for(const Arithmetic& arithmetic, Me
   constexpr size_t kMostKept = 24;  // or a kernel for every exponent would pile up
   if (kernels_.size() >= kMostKept)
     std::erase_if(kernels_, [](const auto& each) { return each.second.use_count() == 1; });
-  return kernels_[key] = std::make_shared<SizedKernel>(compiler_.sweep(arithmetic, method, shape_, ladder));
+  // A GPU goes on with the last job meanwhile, which hides half a second.
+  auto compiled = std::async(device_.is_gpu ? std::launch::async : std::launch::deferred,
+                             [&] { return compiler_.sweep(arithmetic, method, shape_, ladder); });
+  while (compiled.wait_for(std::chrono::milliseconds(10)) == std::future_status::timeout) pipeline_->feed();
+  return kernels_[key] = std::make_shared<SizedKernel>(compiled.get());
 }
 
 }  // namespace mfaktd::opencl

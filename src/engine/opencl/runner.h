@@ -44,7 +44,8 @@ class Runner {
   cl::Context context_;
   cl::CommandQueue idle_;
   Compiler compiler_;
-  std::optional<RootKernels> roots_;  // compiled only for the device's sieve
+  std::optional<RootKernels> roots_;   // compiled only for the device's sieve
+  std::optional<cl::Kernel> origins_;  // compiled only for tiles
   PrimeTables tables_;
   Shape shape_;
   // By arithmetic, method, tile, group, lanes, the unrolled ladder, and whether it has a loop.

@@ -104,19 +104,18 @@ Shape shape_for_rate(DeviceInfo device, double rate) {
   return default_shape(device);
 }
 
-// Stacks beat tiles while their lists reach the primes up to about a quarter of a patch's points, which takes
-// points^2 / 24 bytes. For the smaller patches they do so with any lists.
+// A stack's tables grow with its patches, and tiles are faster once too few primes have lists. That point was
+// measured on an H200.
 Method method_for(const Patches& patches, const Shape& shape) {
-  constexpr u64 kFewestTiledPoints = 4096;
   const u64 points = patches.points();
-  if (points > kMostStackPoints || (points >= kFewestTiledPoints && points * points / 24 > shape.list_bytes))
-    return Method::kTiles;
-  for (const Method method : {Method::kStacks, Method::kLargeStacks}) {
-    if (forms::kLeastStack * (forms::stack_words(patches) + forms::kStackExtraWords) <=
-        shape.stack_words(method))
-      return method;
-  }
-  return Method::kTiles;
+  if (points > kMostStackPoints || points * points / 300 > shape.list_bytes) return Method::kTiles;
+  if (stack_room(patches, shape, Method::kStacks) >= forms::kLeastStack) return Method::kStacks;
+  return stack_room(patches, shape, Method::kLargeStacks) >= forms::kLeastLargeStack ? Method::kLargeStacks
+                                                                                     : Method::kTiles;
+}
+
+u32 stack_room(const Patches& patches, const Shape& shape, Method method) {
+  return std::bit_floor(shape.stack_words(method) / (forms::stack_words(patches) + forms::kStackExtraWords));
 }
 
 std::string why_too_small(const DeviceInfo& device) {

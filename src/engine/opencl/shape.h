@@ -59,6 +59,9 @@ Shape shape_for_rate(DeviceInfo device, double rate);
 // The faster way to sieve these patches. Tiles are right for any.
 Method method_for(const Patches& patches, const Shape& shape);
 
+// The patches that a stack's memory has room for; a power of two.
+u32 stack_room(const Patches& patches, const Shape& shape, Method method);
+
 // Empty if some shape fits.
 std::string why_too_small(const DeviceInfo& device);
 

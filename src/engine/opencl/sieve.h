@@ -13,6 +13,7 @@ struct QueueSlot {
   size_t index;
   cl::CommandQueue queue;
   cl::Buffer marks;        // two sides: a sweep reads and clears one while it fills the other
+  cl::Buffer origins;      // of the patches of the latest batch in tiles
   unsigned unflushed = 0;  // launches
 };
 

@@ -16,10 +16,9 @@ StackLaunch geometry_of(const PatchRows& rows, const StackBuffers& tables, const
   if (last - first > std::numeric_limits<int>::max())
     throw std::invalid_argument("a batch has too many patches");
   const u32 patterns = length_of<forms::Pattern>(tables.patterns);
-  const u32 most =
-      std::min({group, Shape{.group = group}.list_length() / patterns,
-                shape.stack_words(method_for(patches, shape)) / (tables.words + forms::kStackExtraWords)});
-  return {
+  const u32 most = std::min({group, Shape{.group = group}.list_length() / patterns,
+                             stack_room(patches, shape, method_for(patches, shape))});
+  StackLaunch stack{
       .step_x = patches.step().x,
       .step_y = patches.step().y,
       .least_low = static_cast<u64>(least),
@@ -37,7 +36,6 @@ StackLaunch geometry_of(const PatchRows& rows, const StackBuffers& tables, const
       .eights_end = tables.listed_ends[0],
       .fours_end = tables.listed_ends[1],
       .twos_end = tables.listed_ends[2],
-      .sparse = tables.sparse_count,
       .last_patch = static_cast<u32>(last - first),
       .first_bit = static_cast<u32>(rows.rows.begin % patches.rows()) * patches.columns(),
       .end_bit = static_cast<u32>(rows.rows.end - last * patches.rows()) * patches.columns(),
@@ -48,8 +46,10 @@ StackLaunch geometry_of(const PatchRows& rows, const StackBuffers& tables, const
       .pattern_words_length = length_of(tables.pattern_words),
       .listed_length = length_of<forms::ListedPrime>(tables.listed),
       .hits_length = length_of<std::uint16_t>(tables.hits),
-      .sparse_length = length_of<forms::SparsePrime>(tables.sparse),
+      .sparse_length = length_of<forms::SparsePrime>(tables.sparse.records),
       .conics_length = length_of<Conic>(tables.conic)};
+  std::ranges::copy(tables.sparse.ends, stack.sparse_ends);
+  return stack;
 }
 
 class StackSweep final : public Sweep {
@@ -77,7 +77,7 @@ class StackSweep final : public Sweep {
     const u32 patches = std::min(patches_a_launch_, stack_.last_patch + 1 - stack_.first_patch);
     const u32 groups = divide_up(patches, 1U << stack_.patch_bits);
     set_arguments(kernel_->kernel, common, stack_, tables_->conic, tables_->patterns, tables_->pattern_words,
-                  tables_->listed, tables_->hits, tables_->sparse, results.report, results.samples);
+                  tables_->listed, tables_->hits, tables_->sparse.records, results.report, results.samples);
     enqueue(slot.queue, kernel_->kernel, groups, kernel_->group);
 
     Expected expected{patches * points(),

@@ -47,7 +47,7 @@ Speed speed_of(Runner& runner, const Trial& trial, bool sieve_on_device) try {
 
 // Other kernels or other settings need another tuning.
 std::string key_of(const Tuning& start, const Options& options) {
-  std::set<std::string_view> files{"roots.cl"};
+  std::set<std::string_view> files{"roots.cl", "origin_table.cl"};
   for (const std::string& kernel : start.kernels) {
     for (const Method method : {Method::kClasses, Method::kTiles, Method::kStacks})
       std::ranges::copy(sweep_files(arithmetic_named(kernel), method), std::inserter(files, files.end()));

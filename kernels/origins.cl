@@ -1,7 +1,5 @@
-// The origins of a stack's patches, as search/patches.cpp numbers them. The conic's point t is
+// The origins of a form's patches, as search/patches.cpp numbers them. The conic's point t is
 // (2 / n - 1, 2t / n) modulo p, where n = 1 + D t^2.
-
-#define ORIGIN_ITEMS 32  // the work-items that do this; each makes one inversion for all its patches
 
 // a * b / R modulo p, for a, b < p. R is 2^32 where p fits a word, which takes a third of the time, else
 // 2^64.
@@ -26,7 +24,7 @@ uint steps_to_coset(ulong n, ulong p, uint wanted, uint modulus) {
 // nothing.
 void find_origins(local long2* origins, ulong first, uint patches, global const struct Conic* conic) {
   const uint id = get_local_id(0);
-  if (id >= min(patches, (uint)ORIGIN_ITEMS)) return;
+  if (id >= min(patches, (uint)kOriginItems)) return;
   const ulong p = conic->p, over_p = conic->over_p;
 
   // Montgomery's trick. Each origin holds for now its n, and the product of this item's earlier ones, times
@@ -34,7 +32,7 @@ void find_origins(local long2* origins, ulong first, uint patches, global const 
   ulong product = conic->one;
   uint patch = id;
 #pragma unroll 1
-  for (; patch < patches; patch += ORIGIN_ITEMS) {
+  for (; patch < patches; patch += kOriginItems) {
     const ulong t = (first + patch) >> conic->coset_bits;
     const ulong d_square = multiply_modulo(multiply_modulo(t, t, p, over_p), conic->scaled_d, p, over_p);
     ulong n = reduce_once(conic->one + d_square, p);
@@ -50,7 +48,7 @@ void find_origins(local long2* origins, ulong first, uint patches, global const 
   }
 #pragma unroll 1
   while (patch != id) {
-    patch -= ORIGIN_ITEMS;
+    patch -= kOriginItems;
     const ulong t = (first + patch) >> conic->coset_bits;
     const long2 kept = origins[patch];
     const ulong over_n = t == conic->infinity ? 0 : multiply_modulo(inverse, kept.y, p, over_p);
