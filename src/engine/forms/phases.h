@@ -39,6 +39,14 @@ struct Line {
         by_y(reduce(-by_x * root, prime)),
         slope(by_y * (step.y % prime) % prime) {}
 
+  // The other root's. Neither by_y nor the slope is 0.
+  [[nodiscard]] Line mirror() const {
+    Line other = *this;
+    other.by_y = prime - by_y;
+    other.slope = prime - slope;
+    return other;
+  }
+
   i64 prime, by_x, by_y, slope;
 };
 

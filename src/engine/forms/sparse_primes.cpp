@@ -4,14 +4,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/forms/phases.h"
-
 namespace mfaktd::forms {
 namespace {
 
 constexpr double kRoundingCost = 3;
-constexpr double kLeastHitWorth =
-    15;  // a hit spares a test one time in eight, and a test is over 100 strikes
+// A hit spares a test one time in eight, and a test is over 100 strikes.
+constexpr double kLeastHitWorth = 15;
 constexpr i64 kLongestBasis = 1 << 13;  // for the kernel's rounding
 
 // Gauss's reduction of the lattice of columns i and rows j with i = slope * j, modulo the prime. The shorter
@@ -31,8 +29,7 @@ std::pair<Point, Point> reduced_basis(i64 prime, i64 slope, double stretch) {
 
 }  // namespace
 
-SparseChooser::SparseChooser(const Patches& patches, u32 width, u32 height, u32 limit)
-    : step_(patches.step()) {
+SparseChooser::SparseChooser(const Patches& patches, u32 width, u32 height, u32 limit) {
   constexpr int kSamples = 32;
   const double columns = std::min(width, patches.columns());
   const double rows = height;
@@ -51,8 +48,8 @@ SparseChooser::SparseChooser(const Patches& patches, u32 width, u32 height, u32 
   }
 }
 
-bool SparseChooser::add(SparseTables& tables, i64 prime, i64 root, double other_cost) const {
-  const Line line(prime, root, step_);
+bool SparseChooser::add(SparseTables& tables, const Line& line, double other_cost) const {
+  const i64 prime = line.prime;
   const auto [one, other] = reduced_basis(prime, line.slope, stretch_);
   const auto area = static_cast<double>(prime);
   std::array<int, kBlockKinds> missed{};

@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "engine/forms/records.h"
+#include "engine/forms/phases.h"
 #include "engine/forms/tiling.h"
 
 namespace mfaktd::forms {
@@ -20,14 +20,13 @@ class SparseChooser {
 
   // Adds the prime with its best kind of block, or leaves it out if none repays. Returns false, and does
   // neither, if it is cheaper to strike all its hits at `other_cost`.
-  bool add(SparseTables& tables, i64 prime, i64 root, double other_cost) const;
+  bool add(SparseTables& tables, const Line& line, double other_cost) const;
 
  private:
   struct Offset {
     double columns, rows;
   };
 
-  Point step_;
   double stretch_;               // of a row's square against a column's, to make the tile square
   double worth_;                 // over a prime: what the tests that its root's hits spare would cost
   std::vector<Offset> samples_;  // evenly spread over the candidates on one side of the middle

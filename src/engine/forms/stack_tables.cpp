@@ -255,14 +255,13 @@ StackTables::StackTables(const Patches& patches, const StackBudget& budget, u32 
       continue;
     }
     const Line line(prime, root, step);
-    const Line mirror(prime, prime - root, step);
     if (prime < budget.pattern_limit) {
-      small_lines.insert(small_lines.end(), {line, mirror});
+      small_lines.insert(small_lines.end(), {line, line.mirror()});
       continue;
     }
     is_listing = is_listing && prime <= kGreatestListed && !(budget.has_sparse && prime > builder.points()) &&
-                 builder.add_lists(line, mirror, budget.list_bytes);
-    if (!is_listing && budget.has_sparse) chooser.add(sparse, prime, root, HUGE_VAL);
+                 builder.add_lists(line, line.mirror(), budget.list_bytes);
+    if (!is_listing && budget.has_sparse) chooser.add(sparse, line, HUGE_VAL);
   }
   builder.add_patterns(small_lines);
 }

@@ -23,7 +23,7 @@ constexpr double kWalkStrikes = 10;
 constexpr double kStrikesAHit = 1.5;
 constexpr u32 kMostBasisRows = 4096;
 
-// In a tile that starts at (x, y), it hits where column = slope * row + (r y - x) / step.x, modulo the prime.
+// The Line of the root r, with the phase's coefficients as fractions.
 struct Root {
   i64 prime;
   i64 r;
@@ -33,9 +33,8 @@ struct Root {
 };
 
 Root root_of(i64 prime, i64 r, Point step) {
-  const i64 over_step = inverse(step.x, prime);
-  return {prime, r, r * (step.y % prime) % prime * over_step % prime, fraction(-over_step, prime),
-          fraction(r * over_step, prime)};
+  const Line line(prime, r, step);
+  return {prime, r, line.slope, fraction(line.by_x, prime), fraction(line.by_y, prime)};
 }
 
 Pattern& add_pattern(Tables& tables, i64 modulus, i64 sheets) {
@@ -232,7 +231,7 @@ Tables::Tables(const Patches& patches, const Tiling& its_tiling, u32 its_limit, 
       if (patterns.size() < kInertPrimes) add_inert_pattern(*this, prime, step);
     } else if (prime < kPatternLimit) {
       small_roots.push_back(root_of(prime, r, step));
-    } else if (!has_sparse || !chooser.add(sparse, prime, r, walk_cost(prime))) {
+    } else if (!has_sparse || !chooser.add(sparse, {prime, r, step}, walk_cost(prime))) {
       for (const i64 each : {r, prime - r}) roots.push_back(root_of(prime, each, step));
     }
   }

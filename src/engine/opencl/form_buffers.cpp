@@ -48,27 +48,28 @@ Conic conic_of(const Patches& patches) {
   return conic;
 }
 
-// 32 neighbours must take as many steps, and share so many records. To strike a prime again does no harm.
-template <class Record>
-u32 append_padded(std::vector<Record>& all, const std::vector<Record>& records, size_t run) {
-  all.insert(all.end(), records.begin(), records.end());
-  while (all.size() % run != 0) all.push_back(records.back());
-  return static_cast<u32>(all.size());
-}
-
-// A driver refuses a buffer of no bytes.
 template <class Element>
 cl::Buffer table_buffer(const cl::Context& context, const std::vector<Element>& contents) {
   return contents.empty() ? cl::Buffer() : constant_buffer(context, contents);
 }
 
-}  // namespace
-
-SparseBuffer::SparseBuffer(const cl::Context& context, const forms::SparseTables& tables, size_t run) {
-  std::vector<forms::SparsePrime> all;
-  for (size_t kind = 0; kind < forms::kBlockKinds; ++kind) ends[kind] = append_padded(all, tables[kind], run);
-  records = table_buffer(context, all);
+// 32 neighbouring work-items take `run` records at a time, and must take as many steps. So each kind is
+// padded to whole runs; to strike a prime again does no harm.
+template <class Record, size_t kKinds>
+RecordsByKind<kKinds> buffer_by_kind(const cl::Context& context,
+                                     const std::array<std::vector<Record>, kKinds>& kinds, size_t run) {
+  RecordsByKind<kKinds> buffer;
+  std::vector<Record> all;
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    all.insert(all.end(), kinds[kind].begin(), kinds[kind].end());
+    while (all.size() % run != 0) all.push_back(kinds[kind].back());
+    buffer.ends[kind] = static_cast<u32>(all.size());
+  }
+  buffer.records = table_buffer(context, all);
+  return buffer;
 }
+
+}  // namespace
 
 FormTables::FormTables(const cl::Context& context, const Patches& its_patches, const forms::Tables& tables)
     : patches(its_patches),
@@ -81,7 +82,7 @@ FormTables::FormTables(const cl::Context& context, const Patches& its_patches, c
       cells(table_buffer(context, tables.cells)),
       live_words(table_buffer(context, tables.live_words)),
       walks(table_buffer(context, tables.walks)),
-      sparse(context, tables.sparse, forms::kWalkGroup) {}
+      sparse(buffer_by_kind(context, tables.sparse, forms::kWalkGroup)) {}
 
 StackBuffers::StackBuffers(const cl::Context& context, const Patches& its_patches,
                            const forms::StackTables& tables, size_t run)
@@ -91,13 +92,9 @@ StackBuffers::StackBuffers(const cl::Context& context, const Patches& its_patche
       conic(table_buffer(context, std::vector{conic_of(patches)})),
       patterns(table_buffer(context, tables.patterns)),
       pattern_words(table_buffer(context, tables.pattern_words)),
+      listed(buffer_by_kind(context, tables.listed, run)),
       hits(table_buffer(context, tables.hits)),
-      sparse(context, tables.sparse, run) {
-  std::vector<forms::ListedPrime> all_listed;
-  for (size_t kind = 0; kind < forms::kListKinds; ++kind)
-    listed_ends[kind] = append_padded(all_listed, tables.listed[kind], run);
-  listed = table_buffer(context, all_listed);
-}
+      sparse(buffer_by_kind(context, tables.sparse, run)) {}
 
 std::shared_ptr<const FormTables> FormBuffers::tables_for(const Batch& batch, const Arithmetic& arithmetic,
                                                           u32 group) {

@@ -10,11 +10,10 @@
 
 namespace mfaktd::opencl {
 
-struct SparseBuffer {
-  // 32 neighbouring work-items take `run` records at a time, which must have one kind of block.
-  SparseBuffer(const cl::Context& context, const forms::SparseTables& tables, size_t run);
-
-  std::array<u32, forms::kBlockKinds> ends{};
+// The records of each kind follow those of the one before.
+template <size_t kKinds>
+struct RecordsByKind {
+  std::array<u32, kKinds> ends{};
   cl::Buffer records;
 };
 
@@ -35,7 +34,7 @@ struct FormTables {
   cl::Buffer cells;
   cl::Buffer live_words;
   cl::Buffer walks;
-  SparseBuffer sparse;
+  RecordsByKind<forms::kBlockKinds> sparse;
 };
 
 struct StackBuffers {
@@ -46,13 +45,12 @@ struct StackBuffers {
   Patches patches;
   u32 words;
   u32 limit;
-  std::array<u32, forms::kListKinds> listed_ends{};
   cl::Buffer conic;
   cl::Buffer patterns;
   cl::Buffer pattern_words;
-  cl::Buffer listed;
+  RecordsByKind<forms::kListKinds> listed;
   cl::Buffer hits;
-  SparseBuffer sparse;
+  RecordsByKind<forms::kBlockKinds> sparse;
 };
 
 class FormBuffers {

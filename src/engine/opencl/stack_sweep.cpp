@@ -33,9 +33,9 @@ StackLaunch geometry_of(const PatchRows& rows, const StackBuffers& tables, const
       .words = tables.words,
       .patch_bits = static_cast<u32>(bit_length(most) - 1),
       .patterns = patterns,
-      .eights_end = tables.listed_ends[0],
-      .fours_end = tables.listed_ends[1],
-      .twos_end = tables.listed_ends[2],
+      .eights_end = tables.listed.ends[0],
+      .fours_end = tables.listed.ends[1],
+      .twos_end = tables.listed.ends[2],
       .last_patch = static_cast<u32>(last - first),
       .first_bit = static_cast<u32>(rows.rows.begin % patches.rows()) * patches.columns(),
       .end_bit = static_cast<u32>(rows.rows.end - last * patches.rows()) * patches.columns(),
@@ -44,7 +44,7 @@ StackLaunch geometry_of(const PatchRows& rows, const StackBuffers& tables, const
       .probe_count = rows.probe.count,
       .patterns_length = patterns,
       .pattern_words_length = length_of(tables.pattern_words),
-      .listed_length = length_of<forms::ListedPrime>(tables.listed),
+      .listed_length = length_of<forms::ListedPrime>(tables.listed.records),
       .hits_length = length_of<std::uint16_t>(tables.hits),
       .sparse_length = length_of<forms::SparsePrime>(tables.sparse.records),
       .conics_length = length_of<Conic>(tables.conic)};
@@ -77,7 +77,8 @@ class StackSweep final : public Sweep {
     const u32 patches = std::min(patches_a_launch_, stack_.last_patch + 1 - stack_.first_patch);
     const u32 groups = divide_up(patches, 1U << stack_.patch_bits);
     set_arguments(kernel_->kernel, common, stack_, tables_->conic, tables_->patterns, tables_->pattern_words,
-                  tables_->listed, tables_->hits, tables_->sparse.records, results.report, results.samples);
+                  tables_->listed.records, tables_->hits, tables_->sparse.records, results.report,
+                  results.samples);
     enqueue(slot.queue, kernel_->kernel, groups, kernel_->group);
 
     Expected expected{patches * points(),

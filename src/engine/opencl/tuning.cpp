@@ -47,10 +47,13 @@ Speed speed_of(Runner& runner, const Trial& trial, bool sieve_on_device) try {
 
 // Other kernels or other settings need another tuning.
 std::string key_of(const Tuning& start, const Options& options) {
-  std::set<std::string_view> files{"roots.cl", "origin_table.cl"};
+  std::set<std::string_view> files;
+  const auto add = [&](const std::vector<std::string_view>& more) { files.insert(more.begin(), more.end()); };
+  add(root_files());
+  add(origin_files());
   for (const std::string& kernel : start.kernels) {
     for (const Method method : {Method::kClasses, Method::kTiles, Method::kStacks})
-      std::ranges::copy(sweep_files(arithmetic_named(kernel), method), std::inserter(files, files.end()));
+      add(sweep_files(arithmetic_named(kernel), method));
   }
   std::string key = nlohmann::json{start, options.longest_launch.count(), options.sieve_on_device}.dump();
   for (const std::string_view file : files) key += kernel_source(file);
