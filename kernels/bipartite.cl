@@ -75,7 +75,7 @@ uint2 align(double a, uint minus_x, uint doubled) {
   return words_of((as_ulong(positive) << (SPLIT + doubled)) + minus_x);
 }
 
-// x = (2^doubling x)^2 / 2^32; if FOLDED, 2^doubling x^2 / 2^32. With its sums in another order, NVIDIA's
+// x = (2^doubling x)^2 / 2^32; if FOLDED, 2^doubling x^2 / 2^32. With its sums grouped otherwise, NVIDIA's
 // assembler copies a high word of m_bits or b_bits in every squaring, which costs 2%.
 State square(State s, uint doubling) {
   const uint doubled = FOLDED ? 0 : doubling, folded = FOLDED ? doubling : 0;
@@ -100,8 +100,10 @@ State square(State s, uint doubling) {
     rest = fma(-quotient, s.q_low, middle) + fma(a, other, -top);
   }
   s.a = fma(-quotient, s.q_high, top) + rest;
-  const uint low = multiply_add_low(aligned.y << (1 + folded), minus_x, -multiply_add_low(m, s.q1, carried));
-  s.minus_x = multiply_add_low(as_ulong(quotient), s.q0, low);
+  const uint low =
+      multiply_add_low(aligned.y, minus_x, 0) * (2 << folded) - multiply_add_low(m, s.q1, carried);
+  const uint times = as_ulong(quotient);
+  s.minus_x = FOLDED ? multiply_add_low(times, s.q0, low) : times * s.q0 + low;  // the same but for copies
   return s;
 }
 
