@@ -32,8 +32,8 @@ struct DeviceSettings {
 
 struct Settings {
   Path ini;  // the file these were read from; empty if there was none
-  NumberKind kind =
-      NumberKind::kMersenne;  // from the command line; it has already changed the file names below
+  // From the command line; it has already changed the file names below.
+  NumberKind kind = NumberKind::kMersenne;
 
   Path work_file = "worktodo.txt";
   Path results_file = "results.txt";

@@ -25,8 +25,8 @@ SplitLadder::SplitLadder(const Ladder& whole, u32 looped) {
 std::optional<u32> Unroller::looped_squarings(u64 exponent, double job_seconds) {
   constexpr double kLeastSeconds = 0.001;  // shorter jobs are self-tests, or spend their time elsewhere
   constexpr size_t kMostRemembered = 16;
-  constexpr int kFewestSharedBits =
-      14;  // the first power stands for about six, and under eight squarings gain little
+  // The first power stands for about six bits, and under eight squarings gain little.
+  constexpr int kFewestSharedBits = 14;
   constexpr double kSecondsToRepayAlone = 30;  // where two compiles cost as much as a shared kernel's loop
   if (job_seconds > kSecondsToRepayAlone) return 0;
   if (job_seconds < kLeastSeconds) return std::nullopt;
