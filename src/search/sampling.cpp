@@ -22,9 +22,11 @@ double fewest_plausible(double expected) {
   constexpr double kLogOdds = 18.5;
   const double mean = expected * (1 - kModelSlack);
   double implausible = 0;
-  for (double step = mean / 2; step > 0.01; step /= 2) {
+  double step = mean / 2;
+  while (step > 0.01) {
     const double n = implausible + step;
     if (mean - n + n * std::log(n / mean) >= kLogOdds) implausible = n;
+    step /= 2;
   }
   return implausible;
 }

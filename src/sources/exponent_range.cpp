@@ -155,7 +155,8 @@ RangeEstimate RangeLines::estimate() {
     sum.passed_over += block.passed_over;
     const std::optional<u64> start = next_start(block.text);
     if (!start) return sum;
-    if ((counted += kBlockLines * range_.shards) < kMostPrimesCounted) {
+    counted += kBlockLines * range_.shards;
+    if (counted < kMostPrimesCounted) {
       block = block_from(*start);
       continue;
     }

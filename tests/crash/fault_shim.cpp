@@ -91,7 +91,8 @@ class Fault {
     if (busy_ || gettid() != pid_ || (is_power_cut() && change != Change::kSync)) return false;
     if (!is_watched(path)) return false;
     if (kind_ == "full" && change != Change::kCreate && change != Change::kWrite) return false;
-    if (--remaining_ > 0 || (remaining_ < 0 && kind_ != "full")) return false;
+    --remaining_;
+    if (remaining_ > 0 || (remaining_ < 0 && kind_ != "full")) return false;
     busy_ = true;
     if (remaining_ == 0) {
       const std::string note = "fault injected at " + path.filename().string() + "\n";

@@ -259,7 +259,8 @@ StackTables::StackTables(const Patches& patches, const StackBudget& budget, u32 
       small_lines.insert(small_lines.end(), {line, line.mirror()});
       continue;
     }
-    is_listing = is_listing && prime <= kGreatestListed && !(budget.has_sparse && prime > builder.points()) &&
+    is_listing = is_listing && prime <= kGreatestListed &&
+                 (!budget.has_sparse || prime <= builder.points()) &&
                  builder.add_lists(line, line.mirror(), budget.list_bytes);
     if (!is_listing && budget.has_sparse) chooser.add(sparse, line, HUGE_VAL);
   }

@@ -25,6 +25,7 @@ class OpenClEngine final : public Engine {
 
   [[nodiscard]] std::vector<KernelInfo> kernels() const override {
     std::vector<KernelInfo> infos;
+    infos.reserve(tuning_.kernels.size());
     for (const std::string& name : tuning_.kernels) infos.push_back(arithmetic_named(name).info);
     return infos;
   }
