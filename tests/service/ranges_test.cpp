@@ -86,6 +86,7 @@ TEST_F(Ranges, OneDoesTheRestAndThenWaitsForANumberThatAnotherInstanceHas) {
 }
 
 TEST_F(Ranges, TwoOverTheSameExponentsShareAFolder) {
+  write("mfakto.ini", "StopAfterFactor=0\n");  // else the later one passes over what the other has factored
   Running low = start(on_cpu({"-tf", "1000000-1010000", "1", "30"}));
   EXPECT_EQ(run(on_cpu({"-tf", "1000000-1010000", "30", "32"})).status, 0);
   EXPECT_EQ(low.finish().status, 0);
