@@ -152,7 +152,7 @@ class FormSweep final : public Sweep {
   void list_origins(QueueSlot& slot, u32 stamp) {
     if (length_of<Point>(slot.origins) <= patches_) {
       // It grows seldom, because freeing a buffer can stall the device.
-      const size_t length = std::bit_ceil(std::max<size_t>(patches_ + size_t{1}, 1 << 16));
+      const size_t length = std::bit_ceil(std::max<size_t>(patches_ + size_t{1}, 1 << 18));
       slot.origins =
           cl::Buffer(slot.queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, length * sizeof(Point));
     }

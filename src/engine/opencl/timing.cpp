@@ -60,27 +60,31 @@ Speed time_batches(Runner& runner, const Batch& model, double count, Squarings s
     timed.work.place_probe(random);
   }
   // Three short runs compile, build tables and allocate. Two more keep the device full at both ends of the
-  // timing.
+  // timing. Each should reach every queue, and a form's launch has up to four times as many points.
   const Shape& shape = runner.shape();
   const auto full = static_cast<double>(shape.launch_bits() * shape.queues);
-  const Batch filler = batch_of(model, std::min(count, 2 * full));
+  const Batch filler = batch_of(model, std::min(count, (model.work.form() == Form::kNone ? 2 : 4) * full));
   for (int i = 0; i < 3; ++i) submit(filler);
   for (int i = 0; i < 3; ++i) await(runner);
-  const Clock::time_point submitted = Clock::now();
-  submit(filler);
-  submit(timed);
-  submit(filler);
-  await(runner);
-  const Clock::time_point start = Clock::now();
-  const Findings findings = await(runner);
-  double seconds = seconds_since(start);
-  const auto filled = static_cast<double>(2 * await(runner).covered);
-  // A busy host can find two batches done in one poll, which would give an infinite rate. The whole run's
-  // time gives a lower bound.
-  seconds = std::max(seconds, 0.7 * seconds_since(submitted) * count / (count + filled));
-  if (std::string flaw = checked ? audit(timed, findings, rarity) : findings.flaw; !flaw.empty())
-    return {.flaw = flaw};
-  return {static_cast<double>(findings.covered) / seconds, static_cast<double>(findings.tested) / seconds};
+  for (bool is_repeat = false;; is_repeat = true) {
+    const Clock::time_point submitted = Clock::now();
+    submit(filler);
+    submit(timed);
+    submit(filler);
+    await(runner);
+    const Clock::time_point start = Clock::now();
+    const Findings findings = await(runner);
+    const double measured = seconds_since(start);
+    const auto filled = static_cast<double>(2 * await(runner).covered);
+    const double least = 0.7 * seconds_since(submitted) * count / (count + filled);
+    if (std::string flaw = checked ? audit(timed, findings, rarity) : findings.flaw; !flaw.empty())
+      return {.flaw = flaw};
+    // The timing starts late on a busy host, or if a buffer had to grow, for which a driver may wait until
+    // the device is idle. The whole run's time then gives only a bound, so the run is repeated once.
+    if (measured < least && !is_repeat) continue;
+    const double seconds = std::max(measured, least);
+    return {static_cast<double>(findings.covered) / seconds, static_cast<double>(findings.tested) / seconds};
+  }
 }
 
 }  // namespace mfaktd::opencl
