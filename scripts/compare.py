@@ -20,7 +20,7 @@ from pathlib import Path
 # These take seconds or less, so they are timed from outside, as queues of so many jobs.
 QUEUE_LENGTHS = {"short-classes": 5, "short-jobs": 30}
 # These are timed from outside for mfaktd too, since its kernels come to serve several jobs of a queue.
-OWN_QUEUE_LENGTHS = QUEUE_LENGTHS | {"1500M-queue": 12}
+OWN_QUEUE_LENGTHS = QUEUE_LENGTHS | {"1500M-queue": 24}
 NO_DOUBLES = "-no-doubles"
 CURVE = ["100M", "wavefront", "300M", "500M", "900M", "1500M", "4000M"]
 LEAST_PEER_SECONDS = 3.0

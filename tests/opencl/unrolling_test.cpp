@@ -40,7 +40,7 @@ TEST(Unroller, ALongJobIsUnrolledWholeAndALoneShortOneNotAtAll) {
   EXPECT_EQ(unroller.looped_squarings(1500000001, 2), std::nullopt);
 }
 
-TEST(Unroller, AQueueOfNeighboursSharesAFewKernelsThatUnrollHalfOrMore) {
+TEST(Unroller, AQueueOfNeighboursSharesAFewKernelsThatUnrollAboutHalf) {
   constexpr int kJobs = 1800;  // an hour
   for (const char* name : {"cl_int77", "cl_double77"}) {
     const Arithmetic& arithmetic = arithmetic_named(name);
@@ -57,9 +57,19 @@ TEST(Unroller, AQueueOfNeighboursSharesAFewKernelsThatUnrollHalfOrMore) {
       kernels.emplace(unrolled.squarings, unrolled.exponent_bits);
       unrolled_share += static_cast<double>(unrolled.squarings) / whole.squarings / kJobs;
     }
-    EXPECT_LT(kernels.size(), 60) << name;
-    EXPECT_GT(unrolled_share, 0.5) << name;
+    EXPECT_LT(kernels.size(), 30) << name;
+    EXPECT_GT(unrolled_share, 0.45) << name;
   }
+}
+
+TEST(Unroller, TwinPrimesAtTheStartOfAQueueGetTheSameKernelsAsOtherNeighbours) {
+  const auto second_of = [](u64 first, u64 second) {
+    Unroller unroller;
+    EXPECT_EQ(unroller.looped_squarings(first, 5), std::nullopt);
+    return unroller.looped_squarings(second, 5);
+  };
+  ASSERT_TRUE(second_of(1500000041, 1500000043));
+  EXPECT_EQ(second_of(1500000041, 1500000043), second_of(1500000001, 1500000041));
 }
 
 TEST(Unroller, ScatteredShortJobsCostNoCompileEvenAfterNeighbours) {

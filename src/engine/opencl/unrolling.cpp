@@ -45,16 +45,18 @@ std::optional<u32> Unroller::looped_squarings(u64 exponent, double job_seconds) 
   return looped;
 }
 
-// Each further squaring in the loop loses 0.4%, and halves the compiles. Those balance where a kernel serves
-// for about two minutes.
+// Each further squaring in the loop loses 0.3%, and halves the compiles, which idle an H200 for a second.
+// Those balance where a kernel serves for about four minutes.
 void Unroller::note(u64 exponent, double seconds) {
-  constexpr double kSecondsAKernel = 120;
-  constexpr u32 kFewestJobs = 4;
+  constexpr double kSecondsAKernel = 240;
+  constexpr u32 kFewestJobs = 2;
   stretch_ = {std::min(stretch_.least, exponent), std::max(stretch_.greatest, exponent), stretch_.jobs + 1,
               stretch_.seconds + seconds};
   if (stretch_.jobs < kFewestJobs || stretch_.seconds < kSecondsToRepay) return;
-  const double bits = std::log2(static_cast<double>(stretch_.greatest - stretch_.least + 1) *
-                                kSecondsAKernel / stretch_.seconds);
+  // A few primes may be close by chance, but no queue stays denser than the primes are.
+  const double span = std::max(static_cast<double>(stretch_.greatest - stretch_.least),
+                               stretch_.jobs * std::log(static_cast<double>(exponent)));
+  const double bits = std::log2(span * kSecondsAKernel / stretch_.seconds);
   // The gaps between primes make this noisy, and each change costs a compile.
   if (!differing_bits_ || std::abs(bits - *differing_bits_) > 2)
     differing_bits_ = static_cast<u32>(std::lround(bits));
