@@ -13,8 +13,7 @@ enum {
   kBlockKinds = 6,       // see SparsePrime
   kOriginItems = 32,     // the work-items that find origins; each makes one inversion for all its patches
   kOriginsAGroup = 256,  // in a table of them
-  kLeastStack = 8,       // patches in a stack that takes half a tile
-  kLeastLargeStack = 4,  // and in one that takes all of it
+  kLeastStack = 4,       // patches in a stack
   kStackExtraWords = 5,  // of local memory for each patch: a spare word and its origin
 };
 

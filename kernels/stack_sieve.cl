@@ -1,8 +1,7 @@
 // Sieves a stack of small patches in local memory. Word w of patch i is bits[w * patches + i], and a
 // work-item keeps to one patch. So neighbours read the same record of a prime, take as many steps, and use
-// different banks. docs/dev/mathematics.md shows that every rounding here is safe. Build option: STACK_WORDS.
-
-#define IS_LARGE_STACK (STACK_WORDS == TILE_WORDS)
+// different banks. docs/dev/mathematics.md shows that every rounding here is safe. Build options:
+// STACK_WORDS, and FOUR_PATCHES, which is 1 for stacks of exactly four, and 0 for those of eight or more.
 
 // ORs the rows of the patterns, and strikes all but the bits from `begin` up to `end`.
 void fill_patch(const struct Share* share, global const uint4* patterns, local const uint* places, uint count,
@@ -33,9 +32,9 @@ uint weigh(uint4 weights, uint3 pieces) {
   return weights.x * pieces.x + weights.y * pieces.y + weights.z * pieces.z;
 }
 
-// The mask keeps any hit within the stack's memory. Only a large stack may have under 8 patches.
+// The mask keeps any hit within the stack's memory.
 void strike_hit(const struct Share* share, uint hit, uint mask) {
-  const uint byte = IS_LARGE_STACK ? (hit & mask) * share->pitch / 8 : (hit & mask) * (share->pitch / 8);
+  const uint byte = FOUR_PATCHES ? (hit & mask) * share->pitch / 8 : (hit & mask) * (share->pitch / 8);
   atomic_or((local uint*)((local char*)share->bits + byte), 1u << hit % 32);
 }
 
@@ -72,16 +71,15 @@ DEFINE_STRIKE_LISTS(strike_lists_of_four, uint2, strike_four)
 DEFINE_STRIKE_LISTS(strike_lists_of_two, uint, strike_two)
 
 // `ends` are those of the records with eight, four and two hits.
-__attribute__((always_inline)) void strike_lists(struct Share share, uint patches, global const uint4* listed,
+__attribute__((always_inline)) void strike_lists(const struct Share* share, global const uint4* listed,
                                                  uint3 ends, global const uint4* hits, uint hits_length,
                                                  long x, long y) {
   const uint3 x_pieces = pieces_of(x), y_pieces = pieces_of(y);
-  const uint mask = min((32u * STACK_WORDS >> (31 - clz(patches))) - 32, 0xffe0u);
-  share.pitch = patches;
-  strike_lists_of_eight(&share, listed, 0, ends.x, hits, hits_length / 8, x_pieces, y_pieces, mask);
-  strike_lists_of_four(&share, listed, ends.x, ends.y, (global const uint2*)hits, hits_length / 4, x_pieces,
+  const uint mask = min((32u * STACK_WORDS >> (31 - clz(share->pitch))) - 32, 0xffe0u);
+  strike_lists_of_eight(share, listed, 0, ends.x, hits, hits_length / 8, x_pieces, y_pieces, mask);
+  strike_lists_of_four(share, listed, ends.x, ends.y, (global const uint2*)hits, hits_length / 4, x_pieces,
                        y_pieces, mask);
-  strike_lists_of_two(&share, listed, ends.y, ends.z, (global const uint*)hits, hits_length / 2, x_pieces,
+  strike_lists_of_two(share, listed, ends.y, ends.z, (global const uint*)hits, hits_length / 2, x_pieces,
                       y_pieces, mask);
 }
 

@@ -2,8 +2,8 @@
 
 bool buffers_fit(const struct Launch launch, const struct StackLaunch stack) {
   const uint patches = 1u << stack.patch_bits;
-  return (IS_LARGE_STACK ? patches == kLeastStack || patches == kLeastLargeStack : patches >= kLeastStack) &&
-         patches <= GROUP && stack.words < 2048 && stack.columns * stack.rows <= 32 * stack.words &&
+  return (FOUR_PATCHES ? patches == kLeastStack : patches > kLeastStack) && patches <= GROUP &&
+         stack.words < 2048 && stack.columns * stack.rows <= 32 * stack.words &&
          stack.words + kStackExtraWords <= STACK_WORDS / patches && stack.patterns <= LIST_LENGTH / patches &&
          stack.patterns <= stack.patterns_length && stack.words <= stack.pattern_words_length &&
          max(max(stack.eights_end, stack.fours_end), stack.twos_end) <= stack.listed_length &&
@@ -25,7 +25,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     atomic_inc(&report->refusals);
     return;
   }
-  const uint id = get_local_id(0), patches = 1u << stack.patch_bits, patch = id & (patches - 1);
+  const uint patch_bits = FOUR_PATCHES ? 2 : stack.patch_bits;  // a constant saves an instruction a hit
+  const uint id = get_local_id(0), patches = 1u << patch_bits, patch = id & (patches - 1);
   const uint first_patch = stack.first_patch + get_group_id(0) * patches, number = first_patch + patch;
   local uint* const bits = (local uint*)memory;
   local long2* const origins = memory + STACK_WORDS / 4 - patches;
@@ -33,8 +34,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
   if (id == 0) offered = 0, covered = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const struct Share share = {
-      bits + patch, patches, stack.words, id >> stack.patch_bits, GROUP >> stack.patch_bits, stack.columns};
+  const struct Share share = {bits + patch,        patches,      stack.words, id >> patch_bits,
+                              GROUP >> patch_bits, stack.columns};
   const long x = origins[patch].x - conic->corner_x, y = origins[patch].y - conic->corner_y;
   for (uint i = share.first; i < stack.patterns; i += share.stride) {
     const uint place = pattern_place(patterns[i], x, y, stack.words);
@@ -50,13 +51,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const uint3 ends = (uint3)(stack.eights_end, stack.fours_end, stack.twos_end);
-  if (!IS_LARGE_STACK) {
-    strike_lists(share, patches, listed, ends, hits, stack.hits_length, x, y);
-  } else if (patches == kLeastStack) {  // a constant saves an instruction a hit
-    strike_lists(share, kLeastStack, listed, ends, hits, stack.hits_length, x, y);
-  } else {
-    strike_lists(share, kLeastLargeStack, listed, ends, hits, stack.hits_length, x, y);
-  }
+  strike_lists(&share, listed, ends, hits, stack.hits_length, x, y);
   const struct Middle middle = {x, y, stack.columns / 2, stack.rows / 2};
   STRIKE_SPARSE(&share, &middle, sparse, stack.sparse_ends, stack.sparse_length)
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -76,7 +71,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
                             stack.columns,
                             stack.over_columns,
                             first_patch,
-                            stack.patch_bits,
+                            patch_bits,
                             stack.words * patches,
                             bits,
                             origins};

@@ -19,7 +19,7 @@ from gpu_compilers import KINDS, TARGETS, CompileError, Kernel, Target
 
 ROOT = Path(__file__).resolve().parent.parent
 TABLE = re.compile(r"(<!-- table -->\n).*?(<!-- end of table -->)", re.DOTALL)
-SWEEPS = ("classes", "tiles", "stacks", "large stacks")
+SWEEPS = ("classes", "tiles", "stacks", "stacks of four", "large stacks")
 COLUMNS = ["Kernel", "Cycles a test", "Instructions a squaring", *KINDS, "Registers", "Spills", "Occupancy"]
 
 Recipe = dict[str, Any]  # as tests/opencl/kernel_recipes.cpp prints it

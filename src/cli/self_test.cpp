@@ -50,6 +50,7 @@ void add_form_checks(std::vector<Check>& checks, const Session& session, const K
                      const Options& options, Random& random) {
   constexpr int kUsualBits = 76;
   constexpr int kSmallPatchBits = 13;
+  constexpr int kStackOfFourBits = 18;
   constexpr int kLargeStackBits = 19;
   constexpr int kLargePatchBits = 20;
   const auto add = [&](int patch_bits, u64 length, bool long_job) {
@@ -62,7 +63,9 @@ void add_form_checks(std::vector<Check>& checks, const Session& session, const K
   const bool is_usual = usual != nullptr && usual->name == kernel.name;
   if (is_usual) add(kSmallPatchBits, kRunLength, false);  // fills a stack
   if (!options.every_kernel) return;
-  if (is_usual) add(kLargeStackBits, kRunLength, true);
+  if (is_usual) {
+    for (const int patch_bits : {kStackOfFourBits, kLargeStackBits}) add(patch_bits, kRunLength, true);
+  }
   for (const int patch_bits : {kSmallPatchBits, kLargePatchBits}) add(patch_bits, kRunLength / 8, true);
 }
 

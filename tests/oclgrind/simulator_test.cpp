@@ -56,6 +56,8 @@ class Simulator : public testing::Test {
 TEST_F(Simulator, EveryKernelIsCleanInTheSmallestShape) {
   const Shape shape{.tile_bits = 2048,
                     .group = 32,
+                    .form_group = 32,
+                    .stack_group = 32,
                     .lanes = 1,
                     .form_lanes = 1,
                     .queues = 2,
@@ -77,7 +79,7 @@ TEST_F(Simulator, EveryKernelIsCleanInTheSmallestShape) {
 void expect_large_shape_right(const DeviceInfo& device, u32 tile_bits, u32 group) {
   Shape shape = kSmallShape;
   shape.tile_bits = tile_bits;
-  shape.group = group;
+  shape.set_groups(group);
   shape.lanes = shape.form_lanes = 3;
   shape.medium_limit = tile_bits + 10000;
   shape.depth = tile_bits + 30000;
@@ -117,7 +119,7 @@ TEST_F(Simulator, TheFormsAreCleanAtTheExtremes) {
 TEST_F(Simulator, AFormIsCleanInAFullSizedGroup) {
   Shape shape = kSmallShape;
   shape.tile_bits = 1 << 18;
-  shape.group = 256;
+  shape.set_groups(256);
   shape.lanes = shape.form_lanes = 3;
   expect_form_right(*engine_in(shape, {"cl_int87"}, {}, device), {{521}, Form::kCubic, 41}, 20, 1000, 8000);
 }
@@ -127,9 +129,9 @@ TEST_F(Simulator, StacksAreCleanInASmallAndAFullSizedGroup) {
   Shape shape = kSmallShape;
   const auto small = engine_in(shape, {}, {}, device);
   expect_form_right(*small, {{523}, Form::kOctic, 31}, 150, 1000, kMinSieveLimit);
-  expect_form_right(*small, {{523}, Form::kCubic, 33}, 150, 1000, 3000);  // four patches to a stack
+  expect_form_right(*small, {{523}, Form::kCubic, 33}, 150, 1000, 3000);  // a large stack
   shape.tile_bits = 1 << 18;
-  shape.group = 256;
+  shape.set_groups(256);
   const auto engine = engine_in(shape, {"cl_int87", "cl_int96"}, {}, device);
   expect_form_right(*engine, {{523}, Form::kCubic, 31}, 400, 1000, 400);
   expect_form_right(*engine, {{conformance::exponent_for(96, 15)}, Form::kOctic, 96}, 2, 1000, 2500);

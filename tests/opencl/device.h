@@ -25,6 +25,8 @@ inline const DeviceInfo& test_device() {
 // Small, so that short k-runs cross tiles, launches and queues, and small primes count as large.
 constexpr Shape kSmallShape{.tile_bits = 1 << 13,
                             .group = 32,
+                            .form_group = 32,
+                            .stack_group = 32,
                             .lanes = 2,
                             .form_lanes = 2,
                             .queues = 3,

@@ -74,7 +74,8 @@ TEST(OpenClEngine, AProbeMayCrossAnyTileSegmentOrLaunch) {
 std::unique_ptr<Engine> with_full_sized_stacks() {
   opencl::Shape shape = kSmallShape;
   shape.tile_bits = 1 << 18;
-  shape.group = 256;
+  shape.set_groups(256);
+  shape.stack_group = 128;
   shape.form_lanes = 1;
   shape.list_bytes = 16 << 20;
   return engine_in(shape);

@@ -38,6 +38,7 @@ json describe(const Arithmetic& arithmetic, const Shape& shape) {
           {"classes", sweep(Method::kClasses)},
           {"tiles", sweep(Method::kTiles)},
           {"stacks", sweep(Method::kStacks)},
+          {"stacks of four", sweep(Method::kStacksOfFour)},
           {"large stacks", sweep(Method::kLargeStacks)}};
 }
 

@@ -30,9 +30,11 @@ TEST(Shape, TheDefaultFitsEveryDeviceThatIsNotDeclined) {
   }
 }
 
-TEST(Shape, TheDefaultOnAnH100IsTheOneMeasuredBest) {
+TEST(Shape, TheDefaultOnAnH100IsTheOneMeasuredBestForTheWavefront) {
   const Shape best{.tile_bits = 1 << 18,
                    .group = 256,
+                   .form_group = 256,
+                   .stack_group = 256,
                    .lanes = 1,
                    .form_lanes = 1,
                    .queues = 4,
@@ -61,13 +63,13 @@ TEST(Shape, SmallPatchesAreStackedAndMiddlingOnesIfTheirListsFit) {
   const auto method = [&](u64 exponent) { return method_for({{exponent}, Form::kOctic, 76}, shape); };
   EXPECT_EQ(method(147232741), Method::kTiles);
   EXPECT_EQ(method(500000003), Method::kStacks);
-  EXPECT_EQ(method(300000007), Method::kLargeStacks);
+  EXPECT_EQ(method(300000007), Method::kStacksOfFour);
   EXPECT_EQ(method(197000003), Method::kLargeStacks);
   shape.list_bytes = 2 << 20;
   EXPECT_EQ(method(300000007), Method::kTiles);
   EXPECT_EQ(method(500000003), Method::kStacks);
   shape.tile_bits /= 2;
-  EXPECT_EQ(method(500000003), Method::kLargeStacks);
+  EXPECT_EQ(method(500000003), Method::kStacksOfFour);
   shape.tile_bits = 2048;
   EXPECT_EQ(method(900000011), Method::kTiles);
 }

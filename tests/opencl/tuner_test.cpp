@@ -93,19 +93,28 @@ TEST_F(Tuner, AKernelThatFailsComesLast) {
   EXPECT_EQ(tune_on(card(4, 65536), rate).kernels.back(), "cl_int87");
 }
 
-TEST_F(Tuner, TheFormsDecideTheTileAndTheGroupEvenIfCompilingIsSlow) {
+TEST_F(Tuner, TheFormsDecideTheTileAndTheirGroupEvenIfCompilingIsSlow) {
   const auto rate = [](const Trial& trial) {
     const Shape& shape = trial.shape;
     if (trial.method == Method::kClasses)
       return 4e10 * nearness(shape.tile_bits, 1 << 18) * (1 + shape.unroll);
-    return 9e10 * nearness(shape.tile_bits, 1 << 16) * nearness(shape.group, 512);
+    return 9e10 * nearness(shape.tile_bits, 1 << 16) * nearness(shape.form_group, 512);
   };
   const Tuning tuning = tune_on(card(40, 65536), rate, 2);
   EXPECT_EQ(tuning.shape.tile_bits, 1 << 16);
-  EXPECT_EQ(tuning.shape.group, 512);
+  EXPECT_EQ(tuning.shape.form_group, 512);
   EXPECT_EQ(tuning.shape.launch_bits(), default_shape(card(40, 65536)).launch_bits());
   EXPECT_EQ(tuning.shape.unroll, 1);
   EXPECT_EQ(tuning.rate, rate({.shape = tuning.shape, .method = Method::kClasses}));
+}
+
+TEST_F(Tuner, EachMethodGetsTheGroupThatSuitsIt) {
+  const std::map<Method, u32> best{{Method::kClasses, 512}, {Method::kTiles, 64}, {Method::kStacks, 128}};
+  const auto rate = [&](const Trial& trial) {
+    return 4e10 * nearness(trial.shape.group_for(trial.method), best.at(trial.method));
+  };
+  const Shape shape = tune_on(card(40, 65536), rate).shape;
+  for (const auto& [method, group] : best) EXPECT_EQ(shape.group_for(method), group);
 }
 
 TEST_F(Tuner, TheStacksListsShrinkToFitTheCache) {
@@ -149,7 +158,7 @@ DeviceInfo info_of(const test::CardLikeness& likeness) {
   return device;
 }
 
-// A trial runs its count, and five fillers of up to two launches a queue.
+// A trial runs its count, and five fillers of up to four times what its queues hold.
 void expect_brief_tuning(const test::CardLikeness& likeness) {
   SCOPED_TRACE(std::string(likeness.driver->platform) + " " + likeness.name);
   constexpr double kSecondsToCompile = 0.5;
@@ -161,7 +170,7 @@ void expect_brief_tuning(const test::CardLikeness& likeness) {
     const double rate = likeness.rate / (in_doubles ? likeness.doubles_slowdown : 1);
     const auto full = static_cast<double>(trial.shape.launch_bits() * trial.shape.queues);
     EXPECT_LT(std::min(full, trial.count) / rate, 0.25) << trial.kernel;
-    const double seconds = kSecondsToCompile + (trial.count + 5 * std::min(trial.count, 2 * full)) / rate;
+    const double seconds = kSecondsToCompile + (trial.count + 5 * std::min(trial.count, 4 * full)) / rate;
     all_seconds += seconds;
     if (in_doubles && likeness.doubles_slowdown > 3) seconds_on_doubles += seconds;
     return Timing{rate, seconds};

@@ -41,7 +41,7 @@ TEST(Unrolled, AStackIsRightToo) {
     if (kernel.max_bits != 77) continue;
     form = form == Form::kOctic ? Form::kCubic : Form::kOctic;
     const Patches patches({exponent_for(kernel.max_bits, 12)}, form, kernel.max_bits);
-    ASSERT_EQ(method_for(patches, opencl::kSmallShape), opencl::Method::kLargeStacks);
+    ASSERT_EQ(method_for(patches, opencl::kSmallShape), opencl::Method::kStacksOfFour);
     Batch batch = batch_of(patches, 300, patches.rows() / 3, 40 * u64{patches.rows()});
     batch.kernel = kernel.name;
     batch.job_size = kLongJob;

@@ -87,9 +87,9 @@ class StackBuilder {
     }
   }
 
-  // Returns false, and adds nothing, if the lists would then be longer than `most_bytes`.
-  bool add_lists(const Line& line, const Line& mirror, size_t most_bytes) {
-    const std::vector<size_t> kinds = kinds_for(line);
+  // Returns false, and adds nothing, if the lists would then be longer than the budget allows.
+  bool add_lists(const Line& line, const Line& mirror, const StackBudget& budget) {
+    const std::vector<size_t> kinds = kinds_for(line, budget.hits_a_miss);
     const auto lists = static_cast<size_t>(line.prime + 1);
     // Where each of a phase's hits goes: its place in the first list of its table, and that list's length.
     std::vector<std::pair<size_t, u32>> slots;
@@ -98,7 +98,7 @@ class StackBuilder {
       for (u32 i = 0; i < list_length(kind); ++i) slots.emplace_back(size + i, list_length(kind));
       size = divide_up<size_t>(size + 2 * lists * list_length(kind), list_length(0)) * list_length(0);
     }
-    if (size * sizeof(tables_.hits[0]) > most_bytes) return false;
+    if (size * sizeof(tables_.hits[0]) > budget.list_bytes) return false;
     tables_.hits.resize(size, static_cast<std::uint16_t>(32 * tables_.words));
     for (size_t slot = 0; const size_t kind : kinds) {
       tables_.listed[kind].push_back({weights_of(line.by_x, line.prime), static_cast<u32>(line.prime),
@@ -207,15 +207,15 @@ class StackBuilder {
     }
   }
 
-  // A missed hit only costs a test, so the lists are the shortest that hold 19 hits in 20. The other root has
+  // A missed hit only costs a test, so the lists need not hold all. The other root has
   // the same counts, since the ring is its own mirror image.
-  [[nodiscard]] std::vector<size_t> kinds_for(const Line& line) const {
+  [[nodiscard]] std::vector<size_t> kinds_for(const Line& line, i64 hits_a_miss) const {
     std::vector<u32> counts(line.prime);
     each_live_point(line, [&](i64 /*bit*/, i64 phase) { ++counts[phase]; });
     const auto is_enough = [&](u32 length) {
       i64 missed = 0;
       for (const u32 count : counts) missed += count - std::min(count, length);
-      return 20 * missed <= live_points_;
+      return hits_a_miss * missed <= live_points_;
     };
     std::vector<size_t> kinds;
     for (u32 length = 0; !is_enough(length); length += list_length(kinds.back())) {
@@ -238,7 +238,8 @@ class StackBuilder {
 
 StackTables::StackTables(const Patches& patches, const StackBudget& budget, u32 its_limit)
     : words(stack_words(patches)), limit(its_limit) {
-  constexpr i64 kLastInert = 11;  // a later one would strike under one point in 280
+  constexpr i64 kLastInert = 11;           // a later one would strike under one point in 280
+  constexpr i64 kListedPastPoints = 1000;  // short tables stay in the nearest cache, and beat a block
   const SparseChooser chooser(patches, patches.columns(), patches.rows(), limit);
   StackBuilder builder(patches, *this);
   builder.add_ring();
@@ -260,8 +261,8 @@ StackTables::StackTables(const Patches& patches, const StackBudget& budget, u32 
       continue;
     }
     is_listing = is_listing && prime <= kGreatestListed &&
-                 (!budget.has_sparse || prime <= builder.points()) &&
-                 builder.add_lists(line, line.mirror(), budget.list_bytes);
+                 (!budget.has_sparse || prime <= builder.points() + kListedPastPoints) &&
+                 builder.add_lists(line, line.mirror(), budget);
     if (!is_listing && budget.has_sparse) chooser.add(sparse, line, HUGE_VAL);
   }
   builder.add_patterns(small_lines);

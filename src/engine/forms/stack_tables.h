@@ -24,6 +24,7 @@ constexpr u32 list_length(size_t kind) { return 8U >> kind; }
 struct StackBudget {
   u32 pattern_limit = 0;    // the primes below this are struck by tables of whole patches; at most 4096
   u32 list_bytes = 0;       // the lists end before the first prime that would pass this
+  u32 hits_a_miss = 20;     // a prime's lists are the shortest that miss at most one hit in so many
   bool has_sparse = false;  // whether the primes with few hits are sparse, or have lists like the rest
 
   friend bool operator==(const StackBudget&, const StackBudget&) = default;

@@ -34,9 +34,11 @@ std::vector<std::string_view> sweep_files(const Arithmetic& arithmetic, Method m
 }
 
 std::string sweep_options(const Arithmetic& arithmetic, Method method, const Shape& shape) {
-  return fmt::format("{} -DTILE_BITS={} -DSTACK_WORDS={} -DGROUP={} -DLANES={} -DLIST_LENGTH={}",
-                     arithmetic.options, shape.tile_bits, shape.stack_words(method), shape.group,
-                     shape.lanes_for(method), shape.list_length());
+  const u32 group = shape.group_for(method);
+  return fmt::format(
+      "{} -DTILE_BITS={} -DSTACK_WORDS={} -DFOUR_PATCHES={:d} -DGROUP={} -DLANES={} -DLIST_LENGTH={}",
+      arithmetic.options, shape.tile_bits, shape.stack_words(method), method != Method::kStacks, group,
+      shape.lanes_for(method), list_length(group));
 }
 
 Compiler::Compiler(cl::Context context, cl::Device device, const Cache& cache, bool rebuild)
@@ -68,12 +70,12 @@ SizedKernel Compiler::sweep(const Arithmetic& arithmetic, Method method, Shape s
         {arithmetic.info.name + suffix, sweep_files(arithmetic, method), options, unrolled.squarings == 0});
     cl::Kernel kernel(program, "sweep");
     const u32 granted = largest_group(kernel);
-    if (granted >= shape.group) return {std::move(kernel), shape.group};
+    if (granted >= shape.group_for(method)) return {std::move(kernel), shape.group_for(method)};
     if (granted < 32) {
       throw std::runtime_error(fmt::format("the driver grants {} only {} work-items a group, and it needs 32",
                                            arithmetic.info.name, granted));
     }
-    shape.group = std::bit_floor(granted);
+    shape.set_groups(std::bit_floor(granted));
   }
 }
 

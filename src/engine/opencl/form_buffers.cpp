@@ -100,7 +100,7 @@ std::shared_ptr<const FormTables> FormBuffers::tables_for(const Batch& batch, co
                                                           u32 group) {
   const Patches patches = batch.work.patch_rows.patches();
   // The kernel keeps two words for each row in its list.
-  const forms::Tiling tiling(patches, shape_.tile_bits, Shape{.group = group}.list_length() / 2);
+  const forms::Tiling tiling(patches, shape_.tile_bits, list_length(group) / 2);
   return tables_.get(batch, tiling, best_limit(batch, arithmetic, patches, tiling),
                      forms::greatest_limit(patches.bits()), [&](u32 limit) {
                        return std::make_shared<FormTables>(context_, patches,
@@ -111,7 +111,8 @@ std::shared_ptr<const FormTables> FormBuffers::tables_for(const Batch& batch, co
 std::shared_ptr<const StackBuffers> FormBuffers::stack_tables_for(const Batch& batch,
                                                                   const Arithmetic& arithmetic) {
   const Patches patches = batch.work.patch_rows.patches();
-  const forms::StackBudget budget{.pattern_limit = 60, .list_bytes = shape_.list_bytes, .has_sparse = true};
+  const forms::StackBudget budget{
+      .pattern_limit = 40, .list_bytes = shape_.list_bytes, .hits_a_miss = 60, .has_sparse = true};
   // Small patches have few records, so padding them as for large ones would cost 2%.
   const u32 run = divide_up(32U, stack_room(patches, shape_, method_for(patches, shape_)));
   return stack_tables_.get(batch, budget, best_stack_limit(batch, arithmetic, patches),

@@ -99,8 +99,8 @@ bool Runner::is_lost() const try {
 std::shared_ptr<SizedKernel> Runner::kernel_for(const Arithmetic& arithmetic, Method method,
                                                 const SplitLadder& ladder) {
   const Ladder& chain = ladder.unrolled;
-  const std::tuple key(arithmetic.info.name, method, shape_.tile_bits, shape_.group, shape_.lanes_for(method),
-                       chain.start, chain.squarings, chain.exponent_bits,
+  const std::tuple key(arithmetic.info.name, method, shape_.tile_bits, shape_.group_for(method),
+                       shape_.lanes_for(method), chain.start, chain.squarings, chain.exponent_bits,
                        chain.squarings == 0 || ladder.rest.squarings > 0);
   if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
   constexpr size_t kMostKept = 24;  // or a kernel for every exponent would pile up

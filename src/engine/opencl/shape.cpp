@@ -35,8 +35,8 @@ bool phases_stay_exact(const Shape& shape) {
 }
 
 bool fits_locally(const Shape& shape, const DeviceInfo& device) {
-  return shape.local_bytes() <= device.local_memory && shape.group <= device.largest_group &&
-         shape.tile_bits >= 64 * shape.group;
+  return shape.local_bytes() <= device.local_memory && shape.largest_group() <= device.largest_group &&
+         shape.tile_bits >= 64 * shape.largest_group();
 }
 
 // One group's sieve hides under another's arithmetic only if a processor holds both.
@@ -57,9 +57,20 @@ bool fits_globally(const Shape& shape, const DeviceInfo& device) {
 
 }  // namespace
 
+u32 Shape::group_for(Method method) const {
+  if (method == Method::kClasses) return group;
+  return method == Method::kTiles || method == Method::kLargeStacks ? form_group : stack_group;
+}
+
+u32 Shape::lanes_for(Method method) const {
+  if (method == Method::kClasses) return lanes;
+  return method == Method::kTiles ? form_lanes : 1;
+}
+
 bool fits(const Shape& shape, const DeviceInfo& device) {
-  return std::has_single_bit(shape.tile_bits) && std::has_single_bit(shape.group) &&
-         shape.group >= kLeastGroup &&
+  const auto is_group = [](u32 size) { return std::has_single_bit(size) && size >= kLeastGroup; };
+  return std::has_single_bit(shape.tile_bits) && is_group(shape.group) && is_group(shape.form_group) &&
+         is_group(shape.stack_group) &&
          std::min({shape.lanes, shape.form_lanes, shape.queues, shape.launch_tiles()}) > 0 &&
          std::max(shape.lanes, shape.form_lanes) <= kMostLanes && shape.mark_groups > 0 &&
          shape.dense_limit <= shape.tile_bits && shape.medium_limit >= kMinSieveLimit &&
@@ -69,22 +80,25 @@ bool fits(const Shape& shape, const DeviceInfo& device) {
 
 Shape default_shape(const DeviceInfo& device) {
   const u32 units = std::max(device.compute_units, 1U);
-  Shape shape{
-      .tile_bits = kUsualTile,
-      .group = static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))),
-      .lanes = 1,
-      .form_lanes = 1,
-      .queues = device.is_gpu ? 4U : 1U,
-      .segment_tiles = std::min(device.is_gpu ? 5 * units / 2 : 2 * units, 512U),
-      .segments = 1,
-      .mark_groups = divide_up(units, device.is_gpu ? 3U : 1U),
-      .medium_limit = u32{1} << (device.is_gpu ? 20 : 16),
-      .list_bytes =
-          static_cast<u32>(std::min<u64>({kMostListBytes, device.memory / 64, device.largest_buffer}))};
+  Shape shape{.tile_bits = kUsualTile,
+              .lanes = 1,
+              .form_lanes = 1,
+              .queues = device.is_gpu ? 4U : 1U,
+              .segment_tiles = std::min(device.is_gpu ? 5 * units / 2 : 2 * units, 512U),
+              .segments = 1,
+              .mark_groups = divide_up(units, device.is_gpu ? 3U : 1U),
+              .medium_limit = u32{1} << (device.is_gpu ? 20 : 16),
+              .list_bytes = static_cast<u32>(
+                  std::min<u64>({kMostListBytes, device.memory / 64, device.largest_buffer}))};
+  shape.set_groups(static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))));
   while (!(fits_locally(shape, device) && leaves_room_for_another_group(shape, device)) &&
          shape.tile_bits > kLeastTile) {
     // The tile shrinks first, and the group only once its list of survivors is the larger of the two.
-    (shape.tile_bits > 256 * shape.group || shape.group == kLeastGroup ? shape.tile_bits : shape.group) /= 2;
+    if (shape.tile_bits > 256 * shape.group || shape.group == kLeastGroup) {
+      shape.tile_bits /= 2;
+    } else {
+      shape.set_groups(shape.group / 2);
+    }
   }
   // Smaller tiles must not shorten a GPU's launches, each of which costs the host time.
   if (device.is_gpu && shape.tile_bits < kUsualTile) shape.segment_tiles *= 2;
@@ -109,9 +123,10 @@ Shape shape_for_rate(DeviceInfo device, double rate) {
 Method method_for(const Patches& patches, const Shape& shape) {
   const u64 points = patches.points();
   if (points > kMostStackPoints || points * points / 300 > shape.list_bytes) return Method::kTiles;
-  if (stack_room(patches, shape, Method::kStacks) >= forms::kLeastStack) return Method::kStacks;
-  return stack_room(patches, shape, Method::kLargeStacks) >= forms::kLeastLargeStack ? Method::kLargeStacks
-                                                                                     : Method::kTiles;
+  const u32 room = stack_room(patches, shape, Method::kStacks);
+  if (room >= forms::kLeastStack) return room == forms::kLeastStack ? Method::kStacksOfFour : Method::kStacks;
+  return stack_room(patches, shape, Method::kLargeStacks) == forms::kLeastStack ? Method::kLargeStacks
+                                                                                : Method::kTiles;
 }
 
 u32 stack_room(const Patches& patches, const Shape& shape, Method method) {

@@ -1,6 +1,8 @@
 // The sizes that the pipeline runs with, and whether a device can hold them.
 #pragma once
 
+#include <algorithm>
+
 #include "engine/opencl/opencl.h"
 #include "search/patches.h"
 
@@ -11,17 +13,23 @@ constexpr u32 kMaxSlices = 32;
 
 // What a group sieves. Each has a sweep kernel of its own.
 enum class Method : u8 {
-  kClasses,      // a tile of a class
-  kTiles,        // a tile of a form's patch
-  kStacks,       // several small patches, in half of a tile's memory, which is faster than all of it
-  kLargeStacks,  // in all of it, where half would hold too few
+  kClasses,       // a tile of a class
+  kTiles,         // a tile of a form's patch
+  kStacks,        // eight or more small patches, in half of a tile's memory, which is faster than all of it
+  kStacksOfFour,  // four, in that half
+  kLargeStacks,   // four, in all of it
 };
+
+// Room for one round's survivors at the usual depths, and for those that wait for a full turn.
+constexpr u32 list_length(u32 group) { return 12 * group; }
 
 struct Shape {
   u32 tile_bits = 0;      // candidates that a group sieves in local memory; a power of two
-  u32 group = 0;          // work-items in a group; a power of two, at least 32
+  u32 group = 0;          // work-items in a group for the classes; a power of two, at least 32
+  u32 form_group = 0;     // the same for a form's tiles and large stacks
+  u32 stack_group = 0;    // and for the stacks that take half a tile
   u32 lanes = 0;          // candidates of the classes that a work-item tests at once
-  u32 form_lanes = 0;     // the same for a form, whose sieve leaves fewer registers for them
+  u32 form_lanes = 0;     // the same for a form's tiles; a stack's sieve leaves registers for only one
   u32 queues = 0;         // their launches overlap
   u32 segment_tiles = 0;  // tiles whose marks are made together, in the cache
   u32 segments = 0;       // in a launch; each launch costs the host some tens of microseconds
@@ -32,16 +40,17 @@ struct Shape {
   u32 unroll = 0;         // 1 to compile for the exponent, where that repays
   u32 list_bytes = 0;     // the most that a stack's lists of hits may take; they should fit the cache
 
-  [[nodiscard]] u32 lanes_for(Method method) const { return method == Method::kClasses ? lanes : form_lanes; }
+  void set_groups(u32 size) { group = form_group = stack_group = size; }
+  [[nodiscard]] u32 largest_group() const { return std::max({group, form_group, stack_group}); }
+  [[nodiscard]] u32 group_for(Method method) const;
+  [[nodiscard]] u32 lanes_for(Method method) const;
   [[nodiscard]] u32 stack_words(Method method) const {
-    return tile_bits / (method == Method::kStacks ? 64 : 32);
+    return tile_bits / (method == Method::kLargeStacks ? 32 : 64);
   }
   [[nodiscard]] u32 launch_tiles() const { return segment_tiles * segments; }
   [[nodiscard]] u64 launch_bits() const { return u64{tile_bits} * launch_tiles(); }
-  // Room for one round's survivors at the usual depths, and for those that wait for a full turn.
-  [[nodiscard]] u32 list_length() const { return 12 * group; }
   // The tile, the list and a few words more.
-  [[nodiscard]] u32 local_bytes() const { return tile_bits / 8 + 4 * list_length() + 256; }
+  [[nodiscard]] u32 local_bytes() const { return tile_bits / 8 + 4 * list_length(largest_group()) + 256; }
 
   friend bool operator==(const Shape&, const Shape&) = default;
 };

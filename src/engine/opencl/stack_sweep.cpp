@@ -16,8 +16,8 @@ StackLaunch geometry_of(const PatchRows& rows, const StackBuffers& tables, const
   if (last - first > std::numeric_limits<int>::max())
     throw std::invalid_argument("a batch has too many patches");
   const u32 patterns = length_of<forms::Pattern>(tables.patterns);
-  const u32 most = std::min({group, Shape{.group = group}.list_length() / patterns,
-                             stack_room(patches, shape, method_for(patches, shape))});
+  const u32 most = std::min(
+      {group, list_length(group) / patterns, stack_room(patches, shape, method_for(patches, shape))});
   StackLaunch stack{
       .step_x = patches.step().x,
       .step_y = patches.step().y,

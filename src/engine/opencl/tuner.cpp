@@ -24,25 +24,28 @@ constexpr Dimension kUnrolling[] = {{&Shape::unroll, 1, 0, 1}};
 // jobs run by forms, where a smaller tile also means a shallower sieve.
 constexpr Dimension kGroupSizes[] = {
     {&Shape::tile_bits, 2, 1 << 15, 1 << 19},
-    {&Shape::group, 2, 64, 1024},
+    {&Shape::form_group, 2, 64, 1024},
     {&Shape::form_lanes, 1, 1, 3},
 };
 
 // Largest likely gain first. They are timed on the classes, which feel all of them.
 constexpr Dimension kOtherSizes[] = {
+    {&Shape::group, 2, 64, 1024},
     {&Shape::mark_groups, 1.5, 1, 1 << 12},
     {&Shape::segment_tiles, 1.25, 1, 1 << 12},
     {&Shape::depth, 2, 1 << 16, 1 << 30},
     {&Shape::medium_limit, 2, 1 << 16, 1 << 22},
     {&Shape::queues, 1, 1, 8},
-    {&Shape::lanes, 3, 1, 3},
+    {&Shape::lanes, 1, 1, 3},
     {&Shape::segments, 2, 1, 8},
     {&Shape::dense_limit, 2, 1 << 8, 1 << 14},
 };
 
-// No query tells the size of the last cache: NVIDIA's and AMD's drivers give that of the first. With the
-// least of these, the trial's patches go to tiles.
-constexpr Dimension kListSizes[] = {{&Shape::list_bytes, 2.8, 2 << 20, 16 << 20}};
+// No query tells the size of the last cache: NVIDIA's and AMD's drivers give that of the first.
+constexpr Dimension kStackSizes[] = {
+    {&Shape::stack_group, 2, 128, 1024},
+    {&Shape::list_bytes, 2.8, 2 << 20, 16 << 20},
+};
 
 // On a GPU each step of the search has its own time, so that a slow compiler cannot starve the later ones.
 constexpr double kSecondsAStep = 12;
@@ -88,7 +91,7 @@ class Tuner {
       climb_each(kUnrolling, Method::kClasses);
       if (device_.is_gpu || options_.tune_thoroughly) climb_each(kGroupSizes, Method::kTiles);
       climb_each(kOtherSizes, Method::kClasses);
-      if (device_.is_gpu || options_.tune_thoroughly) climb_each(kListSizes, Method::kStacks);
+      if (device_.is_gpu || options_.tune_thoroughly) climb_each(kStackSizes, Method::kStacks);
     }
     return best_;
   }

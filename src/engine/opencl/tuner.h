@@ -9,9 +9,10 @@
 
 namespace mfaktd::opencl {
 
-// The job that every trial is a part of, but for those of stacks. Theirs has lists as long as any.
+// The job that every trial is a part of, but for those of stacks. Theirs has lists as long as any,
+// and patches that are stacked in half of any usual tile.
 constexpr Stage kTuningStage{{147232741}, 76, 77};
-constexpr Stage kStackTuningStage{{300000007}, 75, 76};
+constexpr Stage kStackTuningStage{{500000003}, 75, 76};
 
 struct Tuning {
   Shape shape;
