@@ -88,6 +88,23 @@ TEST_F(Tuner, ASlowGpuTimesOneKernelOfEachFileAndAProcessorOneOfEachFamily) {
   }
 }
 
+TEST_F(Tuner, AKernelThatCannotWinAtAnyBitLengthIsNotTimed) {
+  const std::map<std::string, double> rates{{"cl_int87", 1e11}, {"cl_int77", 1.2e11}, {"cl_small81", 7e10}};
+  const auto tune_with_doubles_at = [&](double doubles) {
+    return tune_on(card(132, 49152), [&](const Trial& trial) {
+      if (arithmetic_named(trial.kernel).uses_doubles) return doubles;
+      return rates.contains(trial.kernel) ? rates.at(trial.kernel) : 6e10;
+    });
+  };
+  const Tuning fast = tune_with_doubles_at(1.3e11);
+  const Tuning slow = tune_with_doubles_at(1e10);
+  for (const char* kernel : {"cl_int79", "cl_int92", "cl_int96", "cl_small96"}) {
+    EXPECT_FALSE(fast.kernel_rates.contains(kernel)) << kernel;
+    EXPECT_GT(std::ranges::find(fast.kernels, kernel), std::ranges::find(fast.kernels, "cl_double96"));
+    EXPECT_TRUE(slow.kernel_rates.contains(kernel)) << kernel;
+  }
+}
+
 TEST_F(Tuner, AKernelThatFailsComesLast) {
   const auto rate = [](const Trial& trial) { return trial.kernel == "cl_int87" ? 0 : 1e7; };
   EXPECT_EQ(tune_on(card(4, 65536), rate).kernels.back(), "cl_int87");
@@ -115,6 +132,16 @@ TEST_F(Tuner, EachMethodGetsTheGroupThatSuitsIt) {
   };
   const Shape shape = tune_on(card(40, 65536), rate).shape;
   for (const auto& [method, group] : best) EXPECT_EQ(shape.group_for(method), group);
+}
+
+TEST_F(Tuner, HalfTheGroupWithTwiceTheLanesIsFoundThoughEachAloneLoses) {
+  const auto rate = [](const Trial& trial) {
+    const Shape& shape = trial.shape;
+    return 4e10 * nearness(shape.form_group * shape.form_lanes, 256) * (shape.form_lanes == 2 ? 1.03 : 1);
+  };
+  const Shape shape = tune_on(card(132, 49152), rate).shape;
+  EXPECT_EQ(shape.form_group, 128);
+  EXPECT_EQ(shape.form_lanes, 2);
 }
 
 TEST_F(Tuner, TheStacksListsShrinkToFitTheCache) {

@@ -1,6 +1,7 @@
 #include "engine/opencl/tuner.h"
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "engine/opencl/arithmetic.h"
@@ -59,6 +60,26 @@ bool takes_tuning_stage(const std::string& kernel) {
   return info.min_bits <= kTuningStage.lo && kTuningStage.hi <= info.max_bits;
 }
 
+// Those that take the tuning's job. The cheapest of each file come first.
+std::vector<std::string> in_order_of_timing(const std::vector<std::string>& kernels) {
+  std::vector<std::string> firsts;
+  std::vector<std::string> others;
+  std::set<std::string_view> files;
+  for (const std::string& kernel : kernels) {
+    if (takes_tuning_stage(kernel))
+      (files.insert(arithmetic_named(kernel).file).second ? firsts : others).push_back(kernel);
+  }
+  firsts.insert(firsts.end(), others.begin(), others.end());
+  return firsts;
+}
+
+// Whether a kernel that reaches as many bits has scored more than this one can.
+bool is_outdone(const KernelInfo& kernel, double bound, const std::map<std::string, double>& scores) {
+  return std::ranges::any_of(scores, [&](const auto& each) {
+    return each.second > bound && arithmetic_named(each.first).info.max_bits >= kernel.max_bits;
+  });
+}
+
 // Changes one size. Those that count tiles or groups are rescaled, so that they stand for the same work as
 // before.
 Shape with_size(const Shape& old, u32 Shape::*field, u32 value) {
@@ -89,7 +110,10 @@ class Tuner {
     if (device_.is_gpu) size_by_rate();
     for (int pass = 0; pass < (options_.tune_thoroughly ? 3 : 1); ++pass) {
       climb_each(kUnrolling, Method::kClasses);
-      if (device_.is_gpu || options_.tune_thoroughly) climb_each(kGroupSizes, Method::kTiles);
+      if (device_.is_gpu || options_.tune_thoroughly) {
+        climb_each(kGroupSizes, Method::kTiles);
+        trade_group_for_lanes();
+      }
       climb_each(kOtherSizes, Method::kClasses);
       if (device_.is_gpu || options_.tune_thoroughly) climb_each(kStackSizes, Method::kStacks);
     }
@@ -97,8 +121,9 @@ class Tuner {
   }
 
  private:
-  // Within a file the kernels are listed cheapest first, so on a slow GPU the first stands for them all. A
-  // processor's driver is slow to compile and does no serious work, so there one stands for its whole family.
+  // Within a file the kernels are listed cheapest first, so the first stands for them all on a slow GPU, or
+  // where it is outdone. A processor's driver is slow to compile and does no serious work, so there one
+  // stands for its whole family.
   void rank_kernels() {
     constexpr double kHandicap = 0.97;  // noise must not put a dearer kernel before a cheaper one of its file
     struct File {
@@ -108,18 +133,22 @@ class Tuner {
     std::map<std::string_view, File> files;
     std::map<bool, double> family_rates;
     std::map<std::string, double> scores;
-    for (const std::string& kernel : best_.kernels) {
-      if (!takes_tuning_stage(kernel)) continue;
+    bool are_doubles_hopeless = false;
+    for (const std::string& kernel : in_order_of_timing(best_.kernels)) {
       const Arithmetic& arithmetic = arithmetic_named(kernel);
       File& file = files[arithmetic.file];
       double& family_rate = family_rates[arithmetic.uses_doubles];
       if (!device_.is_gpu && !options_.tune_thoroughly && family_rate > 0) continue;
       if (file.rate > 0 && file.rate < kWorthSearching) continue;
+      if (file.rate > 0 && !options_.tune_thoroughly && is_outdone(arithmetic.info, file.rate, scores))
+        continue;
+      if (arithmetic.uses_doubles && are_doubles_hopeless) continue;
       if (best_.rate == 0) estimate_rate(kernel);
       if (arithmetic.uses_doubles && best_.rate > 0 && family_rate == 0) {
         if (const double rate = brief_rate(kernel); rate > 0 && rate < kHopeless * best_.rate) {
           family_rate = best_.kernel_rates[kernel] = rate;
-          break;  // the doubles are listed last
+          are_doubles_hopeless = true;
+          continue;
         }
       }
       const double rate = best_.kernel_rates[kernel] = rate_of(kernel, best_.shape, Method::kClasses);
@@ -194,6 +223,14 @@ class Tuner {
     for (const Dimension& dimension : dimensions) {
       if (!climb(dimension, true)) climb(dimension, false);
     }
+  }
+
+  // Half the work-items with twice the candidates each can win where neither change wins alone.
+  void trade_group_for_lanes() {
+    Shape shape = best_.shape;
+    shape.form_group /= 2;
+    shape.form_lanes *= 2;
+    adopt_if_faster(shape);
   }
 
   // Changes one size in one direction for as long as that is faster. Returns whether it changed at all.
