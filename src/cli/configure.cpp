@@ -40,7 +40,7 @@ Settings configure(const Options& options) {
   if (!settings.sieve_on_gpu &&
       (options.command == Command::kWork || options.command == Command::kPerfTest)) {
     log::warning(
-        "SieveOnGPU=0 slows the work, on an H100 to a sixth. Remove it from {}, unless the GPU's own sieve "
+        "SieveOnGPU=0 slows the work, on an H200 to an eighth. Remove it from {}, unless the GPU's own sieve "
         "fails",
         settings.ini.string());
   }
