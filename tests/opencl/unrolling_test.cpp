@@ -58,7 +58,7 @@ TEST(Unroller, AQueueOfNeighboursSharesAFewKernelsThatUnrollAboutHalf) {
       unrolled_share += static_cast<double>(unrolled.squarings) / whole.squarings / kJobs;
     }
     EXPECT_LT(kernels.size(), 30) << name;
-    EXPECT_GT(unrolled_share, 0.45) << name;
+    EXPECT_GT(unrolled_share, 0.49) << name;
   }
 }
 

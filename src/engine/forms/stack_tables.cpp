@@ -207,8 +207,8 @@ class StackBuilder {
     }
   }
 
-  // A missed hit only costs a test, so the lists need not hold all. The other root has
-  // the same counts, since the ring is its own mirror image.
+  // A missed hit only costs a test, so the lists need not hold all. The other root has the same counts, since
+  // the ring is its own mirror image.
   [[nodiscard]] std::vector<size_t> kinds_for(const Line& line, i64 hits_a_miss) const {
     std::vector<u32> counts(line.prime);
     each_live_point(line, [&](i64 /*bit*/, i64 phase) { ++counts[phase]; });

@@ -38,7 +38,7 @@ std::string sweep_options(const Arithmetic& arithmetic, Method method, const Sha
   return fmt::format(
       "{} -DTILE_BITS={} -DSTACK_WORDS={} -DFOUR_PATCHES={:d} -DGROUP={} -DLANES={} -DLIST_LENGTH={}",
       arithmetic.options, shape.tile_bits, shape.stack_words(method), method != Method::kStacks, group,
-      shape.lanes_for(method), list_length(group));
+      shape.lanes_for(method), survivor_room(group));
 }
 
 Compiler::Compiler(cl::Context context, cl::Device device, const Cache& cache, bool rebuild)

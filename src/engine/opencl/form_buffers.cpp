@@ -100,7 +100,7 @@ std::shared_ptr<const FormTables> FormBuffers::tables_for(const Batch& batch, co
                                                           u32 group) {
   const Patches patches = batch.work.patch_rows.patches();
   // The kernel keeps two words for each row in its list.
-  const forms::Tiling tiling(patches, shape_.tile_bits, list_length(group) / 2);
+  const forms::Tiling tiling(patches, shape_.tile_bits, survivor_room(group) / 2);
   return tables_.get(batch, tiling, best_limit(batch, arithmetic, patches, tiling),
                      forms::greatest_limit(patches.bits()), [&](u32 limit) {
                        return std::make_shared<FormTables>(context_, patches,

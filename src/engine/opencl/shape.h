@@ -20,8 +20,9 @@ enum class Method : u8 {
   kLargeStacks,   // four, in all of it
 };
 
-// Room for one round's survivors at the usual depths, and for those that wait for a full turn.
-constexpr u32 list_length(u32 group) { return 12 * group; }
+// The length of a group's list: one round's survivors at the usual depths, and those that wait for a full
+// turn.
+constexpr u32 survivor_room(u32 group) { return 12 * group; }
 
 struct Shape {
   u32 tile_bits = 0;      // candidates that a group sieves in local memory; a power of two
@@ -50,7 +51,7 @@ struct Shape {
   [[nodiscard]] u32 launch_tiles() const { return segment_tiles * segments; }
   [[nodiscard]] u64 launch_bits() const { return u64{tile_bits} * launch_tiles(); }
   // The tile, the list and a few words more.
-  [[nodiscard]] u32 local_bytes() const { return tile_bits / 8 + 4 * list_length(largest_group()) + 256; }
+  [[nodiscard]] u32 local_bytes() const { return tile_bits / 8 + 4 * survivor_room(largest_group()) + 256; }
 
   friend bool operator==(const Shape&, const Shape&) = default;
 };

@@ -17,7 +17,7 @@ StackLaunch geometry_of(const PatchRows& rows, const StackBuffers& tables, const
     throw std::invalid_argument("a batch has too many patches");
   const u32 patterns = length_of<forms::Pattern>(tables.patterns);
   const u32 most = std::min(
-      {group, list_length(group) / patterns, stack_room(patches, shape, method_for(patches, shape))});
+      {group, survivor_room(group) / patterns, stack_room(patches, shape, method_for(patches, shape))});
   StackLaunch stack{
       .step_x = patches.step().x,
       .step_y = patches.step().y,
