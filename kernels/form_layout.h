@@ -9,7 +9,7 @@ enum {
   kWalkLead = 3 << 19,   // of which so many lie before the tile
   kWalkGroup = 32,       // so many walks in a row have the same number of steps
   kPieceBits = 16,       // see PieceWeights
-  kListKinds = 3,        // lists hold 8, 4 or 2 hits
+  kListKinds = 4,        // lists hold 8, 4, 2 or 1 hits
   kBlockKinds = 6,       // see SparsePrime
   kOriginItems = 32,     // the work-items that find origins; each makes one inversion for all its patches
   kOriginsAGroup = 256,  // in a table of them

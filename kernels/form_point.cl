@@ -16,7 +16,7 @@ uint bits_from_bit(uint bit, uint word_start) {
   const uint skipped = max((int)(bit - word_start), 0);
 #ifdef USE_PTX
   uint bits;
-  asm("shl.b32 %0, -1, %1;" : "=r"(bits) : "r"(skipped));
+  __asm("shl.b32 %0, -1, %1;" : "=r"(bits) : "r"(skipped));
   return bits;
 #else
   return skipped < 32 ? 0xffffffffu << skipped : 0;

@@ -7,6 +7,8 @@
 typedef long slong;  // C++ has its own, because a long has 32 bits on Windows
 #endif
 
+enum { kWindowSlack = 6 };  // more than the lower part of any arithmetic adds to its top
+
 // What every launch is told. Each method has a record for the rest, with the length of each of its buffers.
 struct Launch {
   ulong window;       // in the units of the arithmetic's top part
@@ -22,7 +24,7 @@ struct Launch {
   uint index;   // of the launch's tally
   uint tallies_length;
   uint samples_length;
-  uint padding;
+  uint window_bits;  // each bit that a candidate has fewer than this halves its window
 };
 
 // Followed by a Tally for each launch.
@@ -36,6 +38,7 @@ struct Tally {
   uint covered;   // candidates, struck or not
   uint tested;    // survivors
   uint checksum;  // of each tile's first candidate, and of the stamps that earlier kernels left
+  uint orbits;    // that the launch's first kernel has listed for its second
 };
 
 struct RawSample {

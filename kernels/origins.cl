@@ -1,20 +1,6 @@
 // The origins of a form's patches, as search/patches.cpp numbers them. The conic's point t is
 // (2 / n - 1, 2t / n) modulo p, where n = 1 + D t^2.
 
-// a * b / R modulo p, for a, b < p. R is 2^32 where p fits a word, which takes a third of the time, else
-// 2^64.
-ulong multiply_modulo(ulong a, ulong b, ulong p, ulong over_p) {
-  if (words_of(p).y == 0) {
-    const uint2 product = words_of(multiply_wide(a, b));
-    const uint excess = mul_hi(product.x * (uint)over_p, (uint)p);
-    return product.y - excess + (product.y < excess ? (uint)p : 0);
-  }
-  const ulong high = mul_hi(a, b), excess = mul_hi(a * b * over_p, p);
-  return high - excess + (high < excess ? p : 0);
-}
-
-ulong reduce_once(ulong n, ulong p) { return n < p ? n : n - p; }
-
 // How many times p must be added to n to make it `wanted` modulo a divisor of 24. There p = 1 / p.
 uint steps_to_coset(ulong n, ulong p, uint wanted, uint modulus) {
   return (wanted + 23 * (uint)(n % 24)) * (uint)(p % 24) % modulus;
@@ -40,12 +26,7 @@ void find_origins(local long2* origins, ulong first, uint patches, global const 
     origins[patch] = (long2)(n, product);
     product = multiply_modulo(product, n, p, over_p);
   }
-  ulong inverse = product;  // by Fermat's theorem
-#pragma unroll 1
-  for (int bit = 62 - (int)clz(p - 2); bit >= 0; --bit) {
-    inverse = multiply_modulo(inverse, inverse, p, over_p);
-    if ((p - 2) >> bit & 1) inverse = multiply_modulo(inverse, product, p, over_p);
-  }
+  ulong inverse = invert_modulo(product, p, over_p);
 #pragma unroll 1
   while (patch != id) {
     patch -= kOriginItems;

@@ -23,14 +23,14 @@ struct Tests {
   ulong window, spot_window, spot_length, spot_multiplier, spot_addend, exponent_bits;
   global struct Report* report;
   global struct RawSample* samples;
-  uint stratum_bits, samples_length, squarings, start;
+  uint stratum_bits, samples_length, squarings, start, window_bits;
 };
 
 #define TESTS_OF(launch, report, samples)                                                                    \
   {                                                                                                          \
     launch.window, launch.spot_window, launch.spot_length, launch.spot_multiplier, launch.spot_addend,       \
         launch.exponent_bits, report, samples, launch.stratum_bits, launch.samples_length, launch.squarings, \
-        launch.start                                                                                         \
+        launch.start, launch.window_bits                                                                     \
   }
 
 // How far the point lies past the spot of another point's stratum, modulo a stratum.
@@ -43,6 +43,13 @@ ulong past_spot(const struct Tests* tests, ulong point, ulong other) {
 bool may_meet_spot(const struct Tests* tests, ulong first, uint count) {
   const ulong last = first + count - 1;
   return min(past_spot(tests, last, first), past_spot(tests, last, last)) < tests->spot_length + count - 1;
+}
+
+// The window of a candidate outside the spots.
+ulong window_for(const struct Tests* tests, uint3 q) {
+  const uint bits = q.z != 0 ? 96 - clz(q.z) : 64 - (uint)clz(upsample(q.y, q.x));
+  return bits < tests->window_bits ? (tests->window >> min(tests->window_bits - bits, 63u)) + kWindowSlack
+                                   : tests->window;
 }
 
 void square_all(State* states, uint doubled) { EACH_LANE states[j] = square(states[j], doubled); }
@@ -100,7 +107,8 @@ void test_turn(local const uint* list, uint first, uint end, const struct Tile* 
   EACH_LANE {
     if (!in_window(states[j], widest) || first + j * GROUP >= end) continue;
     const ulong point = point_at(tile, list[first + j * GROUP]);
-    if (in_window(states[j], may_meet_spot(tests, point, 1) ? tests->spot_window : tests->window) &&
+    const uint3 q = candidate_at(tile, list[first + j * GROUP]);
+    if (in_window(states[j], may_meet_spot(tests, point, 1) ? tests->spot_window : window_for(tests, q)) &&
         is_wanted(tile, list[first + j * GROUP])) {
       const long2 value = residue(states[j]);
       const struct RawSample sample = {value.y, value.x, point};

@@ -5,7 +5,7 @@
 uint2 words_of(ulong n) {
 #ifdef USE_PTX
   uint low, high;
-  asm("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"(n));
+  __asm("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"(n));
   return (uint2)(low, high);
 #else
   return (uint2)((uint)n, (uint)(n >> 32));
@@ -14,7 +14,7 @@ uint2 words_of(ulong n) {
 
 ulong with_low_word(ulong n, uint low) {
 #ifdef USE_PTX
-  asm("{ .reg .u32 a, b; mov.b64 {a, b}, %0; mov.b64 %0, {%1, b}; }" : "+l"(n) : "r"(low));
+  __asm("{ .reg .u32 a, b; mov.b64 {a, b}, %0; mov.b64 %0, {%1, b}; }" : "+l"(n) : "r"(low));
   return n;
 #else
   return upsample(words_of(n).y, low);
@@ -24,7 +24,7 @@ ulong with_low_word(ulong n, uint low) {
 // a * b + c, modulo 2^32.
 uint multiply_add_low(uint a, uint b, uint c) {
 #ifdef USE_PTX
-  asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  __asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
   return c;
 #else
   return a * b + c;
@@ -34,7 +34,7 @@ uint multiply_add_low(uint a, uint b, uint c) {
 ulong multiply_wide(uint a, uint b) {
 #ifdef USE_PTX
   ulong product;
-  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  __asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
   return product;
 #else
   return (ulong)a * b;
@@ -44,7 +44,8 @@ ulong multiply_wide(uint a, uint b) {
 // a * b + c, modulo 2^64. An overflow adds 1 to *carries.
 ulong multiply_add_carry(uint a, uint b, ulong c, uint* carries) {
 #ifdef USE_PTX
-  asm("{ .reg .u32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.u32 low, %2, %3, low;"
+  __asm(
+      "{ .reg .u32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.u32 low, %2, %3, low;"
       "madc.hi.cc.u32 high, %2, %3, high; addc.u32 %1, %1, 0; mov.b64 %0, {low, high}; }"
       : "+l"(c), "+r"(*carries)
       : "r"(a), "r"(b));
@@ -77,7 +78,7 @@ uint bits_from(uint3 n, uint from) {
   const uint low = from < 32 ? n.x : n.y, high = from < 32 ? n.y : n.z;
 #ifdef USE_PTX
   uint bits;
-  asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(low), "r"(high), "r"(from));
+  __asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(low), "r"(high), "r"(from));
   return bits;
 #else
   return upsample(high, low) >> from % 32;

@@ -17,17 +17,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-# These take seconds or less, so they are timed from outside, as queues of so many jobs.
-QUEUE_LENGTHS = {"short-classes": 5, "short-jobs": 30}
-# Work above a billion, as an exponent and a lower bit level. Every program is timed on these by the clock.
+# These take seconds or less, so they are timed from outside, as queues.
+SHORT_QUEUES = {"short-classes", "short-jobs"}
+# Work above a billion, as an exponent and a lower bit level. mfaktd is timed on these for a minute, from its start.
 MINUTE_QUEUES = {
     "1500M-queue": (1500000001, 73),
     "1500M-queue-72": (1500000001, 71),
     "1500M-queue-71": (1500000001, 70),
     "3500M-queue-71": (3500000011, 70),
 }
-QUEUES = QUEUE_LENGTHS.keys() | MINUTE_QUEUES.keys()
+QUEUES = SHORT_QUEUES | MINUTE_QUEUES.keys()
 LEAST_QUEUE_SECONDS = 60.0
+LEAST_STEADY_SECONDS = 5.0
+QUEUE_LENGTH = 2000
+LAST_RESULT_LINE = re.compile(rb"no factor for|found [0-9]+ factor")
 NO_DOUBLES = "-no-doubles"
 CURVE = ["100M", "wavefront", "300M", "500M", "900M", "1500M", "4000M"]
 LEAST_PEER_SECONDS = 3.0
@@ -53,7 +56,7 @@ class Job:
         exponent = self.exponent
         while len(jobs) <= count:
             exponent += 2
-            if all(exponent % divisor for divisor in range(3, math.isqrt(exponent) + 1, 2)):
+            if pow(2, exponent - 1, exponent) == 1 and all(exponent % each for each in range(3, math.isqrt(exponent) + 1, 2)):
                 jobs.append(Job(exponent, self.lo, self.hi))
         return jobs
 
@@ -93,47 +96,37 @@ def work_folder(peer: Path | None) -> Iterator[Path]:
         yield folder
 
 
-def seconds_for(program: Path, folder: Path, jobs: list[Job]) -> float:
-    """From the program's start to its exit."""
+def queue_rate(program: Path, folder: Path, first: Job, seconds: float, from_start: bool) -> float:
+    """GHz-days a day on successive exponents, up to the first result after so many seconds.
+
+    The time runs from the program's start, and so includes its compiles, or else from its first result.
+    """
+    jobs = first.and_next(QUEUE_LENGTH)
     (folder / "worktodo.txt").write_text("".join(f"Factor=N/A,{job.exponent},{job.lo},{job.hi}\n" for job in jobs))
-    start = time.monotonic()
-    subprocess.run([program], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return time.monotonic() - start
+    results = folder / "results.txt"
+    ends = [(time.monotonic(), 0)] if from_start else []
+    with subprocess.Popen([program], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as running:
+        try:
+            while not ends or ends[-1][0] - ends[0][0] < seconds:
+                if running.poll() is not None:
+                    sys.exit(f"{program} ended before it could be timed")
+                time.sleep(0.005)
+                count = len(LAST_RESULT_LINE.findall(results.read_bytes())) if results.exists() else 0
+                if count > (ends[-1][1] if ends else 0):
+                    ends.append((time.monotonic(), count))
+        finally:
+            running.kill()
+    (start, before), (end, done) = ends[0], ends[-1]
+    return sum(job.ghz_days() for job in jobs[before:done]) / (end - start) * 86400
 
 
-def rate_of(jobs: list[Job], seconds: float) -> float:
-    """In GHz-days a day."""
-    return sum(job.ghz_days() for job in jobs) / seconds * 86400
-
-
-def short_queue_rate(program: Path, folder: Path, first: Job, count: int) -> float:
-    """The rate on `count` jobs, as what they add to a run of one job. That leaves start-up out."""
-    warm_up, alone, *jobs = first.and_next(count + 2)
-    seconds_for(program, folder, [warm_up])
-    extra = seconds_for(program, folder, jobs) - seconds_for(program, folder, [alone])
-    return rate_of(jobs[1:], extra)
-
-
-def minute_queue_rate(program: Path, folder: Path, first: Job) -> float:
-    """The rate on a queue of at least LEAST_QUEUE_SECONDS, with the program's start and compiles."""
-    # The trials that size the queue are far enough from it to share no cached kernel with it.
-    warm_up, alone, *others = Job(first.exponent * 99 // 100 | 1, first.lo, first.hi).and_next(4)[1:]
-    seconds_for(program, folder, [warm_up])
-    start_and_job = seconds_for(program, folder, [alone])
-    # Noise can make the difference nearly 0, and the queue endless. A queue that turns out short is run again, longer.
-    each = max((seconds_for(program, folder, others) - start_and_job) / (len(others) - 1), start_and_job / 8)
-    while True:
-        *jobs, first = first.and_next(math.ceil(1.15 * LEAST_QUEUE_SECONDS / each))
-        seconds = seconds_for(program, folder, jobs)
-        if seconds >= LEAST_QUEUE_SECONDS:
-            return rate_of(jobs, seconds)
-        each = seconds / len(jobs)
-
-
-def queue_rate(program: Path, folder: Path, workload: str, job: Job) -> float:
-    if workload in MINUTE_QUEUES:
-        return minute_queue_rate(program, folder, job)
-    return short_queue_rate(program, folder, job, QUEUE_LENGTHS[workload])
+def own_queue_rate(mfaktd: Path, row: Row) -> float:
+    workload = row.name.removesuffix(NO_DOUBLES)
+    with work_folder(None) as folder:
+        (folder / "mfaktd.ini").write_text(f"UseDoubles={int(workload == row.name)}\nStopAfterFactor=0\n")
+        if workload in SHORT_QUEUES:
+            return queue_rate(mfaktd, folder, row.job, LEAST_STEADY_SECONDS, from_start=False)
+        return queue_rate(mfaktd, folder, row.job, LEAST_QUEUE_SECONDS, from_start=True)
 
 
 def class_rate(program: Path, job: Job) -> float:
@@ -161,7 +154,7 @@ def class_rate(program: Path, job: Job) -> float:
 def peer_rate(peer: Peer, workload: str, job: Job) -> float:
     if workload in QUEUES:
         with work_folder(peer.short_program) as folder:
-            return queue_rate(peer.short_program, folder, workload, job)
+            return queue_rate(peer.short_program, folder, job, LEAST_STEADY_SECONDS, from_start=False)
     rate = class_rate(peer.program, job)
     is_short = job.ghz_days() / rate * 86400 < SHORT_JOB_SECONDS
     return max(rate, class_rate(peer.short_program, job)) if is_short else rate
@@ -186,18 +179,17 @@ def measure(mfaktd: Path, peers: list[Peer], repeats: int, names: list[str]) -> 
         for suffix in ("", NO_DOUBLES)
         for name, (exponent, lo) in MINUTE_QUEUES.items()
     }
-    steady = [name for name in names if name not in queues]
-    device, rows = perftest(mfaktd, repeats, steady) if steady or not names else ("device", [])
-    rows = [row for row in rows if row.name not in queues]
+    # --perftest also tunes, so a queue's name stands for a workload with the same kind of arithmetic.
+    steady = {"wavefront" + NO_DOUBLES * name.endswith(NO_DOUBLES) if name in queues else name for name in names}
+    device, rows = perftest(mfaktd, repeats, sorted(steady))
+    rows = [row for row in rows if row.name not in queues and (row.name in names or not names)]
     rows += [Row(name, job, []) for name, job in queues.items() if name in names or not names]
     rows.sort(key=lambda row: row.name.endswith(NO_DOUBLES))
     peer_rates: dict[Job, list[float]] = {}
     for row in rows:
         workload = row.name.removesuffix(NO_DOUBLES)
         if workload in QUEUES:
-            with work_folder(None) as folder:
-                (folder / "mfaktd.ini").write_text(f"UseDoubles={int(workload == row.name)}\n")
-                row.rates = [queue_rate(mfaktd, folder, workload, row.job)]
+            row.rates = [own_queue_rate(mfaktd, row)]
         if row.job not in peer_rates:
             peer_rates[row.job] = [peer_rate(peer, workload, row.job) for peer in peers]
         row.rates += peer_rates[row.job]

@@ -4,7 +4,7 @@
 Usage: scripts/deliberate_faults.py [NAME...]
 
 It is run by hand, after a change to the search or the audit, and takes about half an hour on two cores.
-Every job is of M521 or M132049, which are prime, so the sound program says "no factor" to each. That is checked first.
+Every job is of M521, M110503 or M132049, which are prime, so the sound program says "no factor" to each. That is checked first.
 """
 
 import os
@@ -24,18 +24,24 @@ SPAN = "-d c -tf 521 1 31"  # one chunk
 OPENCL = "-d 11 -tf 521 1 36"  # one kernel alone takes these levels, so no other can stand in for it
 STACKS = "-d c -tf 132049 49 50"
 OPENCL_STACKS = "-d 11 -tf 132049 47 48"
+ORBITS = "-d c -tf 110503 48 49"
+OPENCL_ORBITS = "-d 11 -tf 110503 46 47"
 
-# By the program's own rule, the shortest job with stacks would take PoCL hours. So the copy makes an exception for
-# this exponent, and gives its stages up to as many primes in spots as a minute of an H100 has.
-SCALING = [("src/search/search_space.cpp", "stage.last_k() < kLeastK",
-            "(stage.last_k() < kLeastK && stage.number.exponent != 132049)"),
-           ("src/daemon/ledger.cpp", "chunk.spot_share = ", "chunk.spot_share = stage_.number.exponent == 132049 ? 0.02 : ")]
+# By the program's own rule, the shortest job with stacks or orbits would take PoCL hours. So the copy makes an exception
+# for two exponents, and gives their stages up to as many primes in spots as a minute of an H100 has.
+RULE = "constexpr u128 kLeastKForOrbits"
+SCALING = [("src/search/search_space.cpp", RULE, "if (stage.number.exponent == 132049) return SpaceKind::kSmallForms;"
+            " if (stage.number.exponent == 110503) return SpaceKind::kOrbits; " + RULE),
+           ("src/daemon/ledger.cpp", "chunk.spot_share = ", "chunk.spot_share = stage_.number.exponent > 521 ? 0.02 : ")]
 # These keep a fault from the self-test, which has other exponents.
-IN_JOB = "patches_.number().exponent == 132049"
+IN_JOB = "grid_.step.y == 2 * 132049"
+IN_JOBS_GRID = "patches.number().exponent == 132049"
 IN_JOBS_KERNEL = "tile->step_y == 2 * 132049"
 
 START = "const bool is_streamed ="  # of a chunk
 ANSWER = "points += submitted_"  # in a worker
+SURVIVORS = "return survivors_in_stack("
+RING_ROW = "for (i64 row = 0; row < size.y; ++row)"
 
 
 @dataclass(frozen=True)
@@ -47,15 +53,21 @@ class Fault:
     broken: str
 
 
+def losing_patches(percent: int) -> str:
+    """Code that leaves so many of a job's patches untested, past the first 256."""
+    patch = "(tile->first_point / tile->points + n % (1 << tile->patch_bits))"
+    return f"if ({IN_JOBS_KERNEL} && {patch} % 100 < {percent} && (long)tile->first_point > 255l * tile->points) return 0; {SURVIVORS}"
+
+
 FAULTS = [
     Fault("forms-dropped", FORMS, "src/search/forms.cpp",
           "if (is_among(each, levels) && rows.size() != 0)", "if (is_among(each, levels) && false)"),
     Fault("form-not-in-space", FORMS, "src/search/forms.cpp", "{Form::kOctic, Form::kCubic}", "{Form::kOctic}"),
     Fault("level-dropped", FORMS, "src/devices/chunk.cpp", "bits > lo; --bits", "bits > lo + 1; --bits"),
-    Fault("ring-cut-short", FORMS, "src/search/patch_rows.cpp",
+    Fault("ring-cut-short", FORMS, "src/search/form_rows.cpp",
           "level.first_k(), level.last_k()}", "level.first_k(), level.last_k() - level.last_k() / 1000}"),
     Fault("row-dropped", FORMS, "src/search/forms.cpp",
-          "all.push_back(work_on(each, rows));", "all.push_back(work_on(each, {rows.begin, rows.end - (rows.size() > 1)}));"),
+          "each.with_rows(rows)", "each.with_rows({rows.begin, rows.end - (rows.size() > 1)})"),
     Fault("wrong-coset", FORMS, "src/search/form.cpp",
           "kMersenneOctic[] = {{1, 0}, {5, 1}}", "kMersenneOctic[] = {{1, 0}, {5, 0}}"),
     Fault("class-skipped", CLASSES, "src/search/classes.cpp",
@@ -89,25 +101,34 @@ FAULTS = [
           "column >>= LIMB_BITS;", "column = column >> LIMB_BITS & 0x7fffffff;"),
     Fault("wrong-origin", OPENCL_STACKS, "kernels/origins.cl",
           "multiply_modulo(over_n, 2, p", "multiply_modulo(over_n, first + patch > 9000 && patch % 8 == 5 ? 4 : 2, p"),
-    Fault("patch-skipped", OPENCL_STACKS, "kernels/stacks/sieve.cl",
-          "n < tile->words ? ~tile->bits[n] : 0", "n < tile->words && patch != 37 ? ~tile->bits[n] : 0"),
-    Fault("one-percent-of-patches", OPENCL_STACKS, "kernels/stacks/sieve.cl", "n < tile->words ? ~tile->bits[n] : 0",
-          f"n < tile->words && !({IN_JOBS_KERNEL} && (tile->first_point / tile->points + patch) % 100 == 99"
-          " && (long)tile->first_point > 255l * tile->points) ? ~tile->bits[n] : 0"),
-    Fault("three-percent-of-patches", OPENCL_STACKS, "kernels/stacks/sieve.cl", "n < tile->words ? ~tile->bits[n] : 0",
-          f"n < tile->words && !({IN_JOBS_KERNEL} && (tile->first_point / tile->points + patch) % 100 >= 97"
-          " && (long)tile->first_point > 255l * tile->points) ? ~tile->bits[n] : 0"),
+    Fault("patch-skipped", OPENCL_STACKS, "kernels/stacks/sieve.cl", "n < words ? ~bits[n]", "n < words && patch != 37 ? ~bits[n]"),
+    Fault("one-percent-of-patches", OPENCL_STACKS, "kernels/stacks/candidates.cl", SURVIVORS, losing_patches(1)),
+    Fault("three-percent-of-patches", OPENCL_STACKS, "kernels/stacks/candidates.cl", SURVIVORS, losing_patches(3)),
     Fault("phase-shifted", STACKS, "src/engine/methods/stack_tables.cpp",
           "(root * lists + phase)", f"(root * lists + phase + ({IN_JOB} && line.prime == 193))"),
-    Fault("ring-cells-wrong", STACKS, "src/engine/methods/stack_tables.cpp",
-          "mark_ring(words, cell", f"if (!({IN_JOB} && cell / 64 == 5)) mark_ring(words, cell"),
-    Fault("one-ring-cell-wrong", STACKS, "src/engine/methods/stack_tables.cpp",
-          "mark_ring(words, cell", f"if (!({IN_JOB} && cell == 333)) mark_ring(words, cell"),
+    Fault("ring-cells-wrong", STACKS, "src/engine/methods/stack_grid.cpp", RING_ROW, f"if (!({IN_JOBS_GRID} && cell / 64 == 5)) {RING_ROW}"),
+    Fault("one-ring-cell-wrong", STACKS, "src/engine/methods/stack_grid.cpp", RING_ROW, f"if (!({IN_JOBS_GRID} && cell == 333)) {RING_ROW}"),
     Fault("cpu-stacks-drop-factors", STACKS, "src/engine/cpu/methods/method.cpp",
           "const u128 k = batch", "if (survivors.points && residue == 1) continue; const u128 k = batch"),
     Fault("stacks-drop-factors", OPENCL_STACKS, "kernels/testing.cl", "const ulong point = point_at(",
-          "\n#if defined(FOUR_PATCHES) && !FOUR_PATCHES\nif (in_window(states[j], 8)) continue;\n#endif\n"
+          "\n#if defined(FEW_PATCHES) && !FEW_PATCHES\nif (in_window(states[j], 8)) continue;\n#endif\n"
           "const ulong point = point_at("),
+    Fault("offsets-cut-short", ORBITS, "src/search/orbits.cpp", "if (!meets_ring(triangle, offset, outer))",
+          "if (!meets_ring(triangle, offset, number_.exponent == 110503 ? 0.99 * outer : outer))"),
+    Fault("one-offset-dropped", ORBITS, "src/search/orbits.cpp", "  return all;\n}\n\n// The cubic's",
+          "if (number_.exponent == 110503) all.erase(all.begin()); return all;\n}\n\n// The cubic's"),
+    Fault("triangle-too-small", ORBITS, "src/engine/cpu/methods/orbit_listing.cpp", "hn::And(y <= x, x + x < p)",
+          "hn::And(y <= x, x * real(exponent == 110503 ? 2.01 : 2) < p)"),
+    Fault("orbits-ring-too-thin", ORBITS, "src/engine/methods/stack_grid.cpp", "outer_square = orbits.outer_square()",
+          "outer_square = orbits.outer_square() * (p == 110503 ? 0.99 : 1)"),
+    Fault("orbits-phase-shifted", ORBITS, "src/engine/methods/stack_tables.cpp",
+          "(root * lists + phase)", "(root * lists + phase + (grid_.step.y == 110503 && line.prime == 193))"),
+    Fault("one-percent-of-orbits", OPENCL_ORBITS, "kernels/orbits/listing.cl", "has_orbit && n != 0",
+          "has_orbit && n != 0 && !(field->p == 110503 && (first_t + i) % 100 == 37)"),
+    Fault("orbit-not-swept", OPENCL_ORBITS, "kernels/orbits/sweep.cl", "first + patch < count",
+          "first + patch < count - (range.p == 110503)"),
+    Fault("orbits-drop-factors", OPENCL_ORBITS, "kernels/testing.cl", "const ulong point = point_at(",
+          "\n#ifdef STACK_WORDS\nif (in_window(states[j], 8)) continue;\n#endif\nconst ulong point = point_at("),
 ]
 
 

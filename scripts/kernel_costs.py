@@ -19,7 +19,7 @@ from gpu_compilers import KINDS, TARGETS, CompileError, Kernel, Target
 
 ROOT = Path(__file__).resolve().parent.parent
 TABLE = re.compile(r"(<!-- table -->\n).*?(<!-- end of table -->)", re.DOTALL)
-SWEEPS = ("classes", "tiles", "stacks", "stacks-of-four", "large-stacks")
+SWEEPS = ("classes", "tiles", "stacks", "stacks-of-four", "large-stacks", "orbits")
 COLUMNS = ["Kernel", "Cycles a test", "Instructions a squaring", *KINDS, "Registers", "Spills", "Occupancy"]
 
 Recipe = dict[str, Any]  # as tests/opencl/kernel_recipes.cpp prints it
@@ -101,7 +101,7 @@ def estimate(recipes: Recipe, jobs: int) -> str:
         helpers = [
             pool.submit(compile_part, target, name, recipes[name], group)
             for target in TARGETS
-            for name in ("roots", "origins")
+            for name in ("roots", "origins", "listing")
         ]
         pending: dict[Target, list[tuple[Recipe, Future[Program]]]] = {
             target: [

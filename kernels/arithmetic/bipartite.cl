@@ -39,7 +39,7 @@ typedef struct {
 double reciprocal_of(double x) {
 #ifdef USE_PTX
   double guess;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  __asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
   const double error = fma(-x, guess, 1.0);
   return fma(guess, fma(error, error, error), guess);
 #else

@@ -29,7 +29,8 @@ typedef struct {
 // *low += a * b, and *high += c * d and the overflow of *low.
 void multiply_add_chain(uint a, uint b, ulong* low, uint c, uint d, ulong* high) {
 #ifdef USE_PTX
-  asm("{ .reg .u32 w<4>; mov.b64 {w0, w1}, %0; mov.b64 {w2, w3}, %1;"
+  __asm(
+      "{ .reg .u32 w<4>; mov.b64 {w0, w1}, %0; mov.b64 {w2, w3}, %1;"
       "mad.lo.cc.u32 w0, %2, %3, w0; madc.hi.cc.u32 w1, %2, %3, w1;"
       "madc.lo.cc.u32 w2, %4, %5, w2; madc.hi.u32 w3, %4, %5, w3;"
       "mov.b64 %0, {w0, w1}; mov.b64 %1, {w2, w3}; }"
@@ -45,7 +46,8 @@ void multiply_add_chain(uint a, uint b, ulong* low, uint c, uint d, ulong* high)
 // Adds a to the low word of *low, and c * d and that word's overflow to *high.
 void add_chain(uint a, ulong* low, uint c, uint d, ulong* high) {
 #ifdef USE_PTX
-  asm("{ .reg .u32 w<4>; mov.b64 {w0, w1}, %0; mov.b64 {w2, w3}, %1; add.cc.u32 w0, w0, %2;"
+  __asm(
+      "{ .reg .u32 w<4>; mov.b64 {w0, w1}, %0; mov.b64 {w2, w3}, %1; add.cc.u32 w0, w0, %2;"
       "madc.lo.cc.u32 w2, %3, %4, w2; madc.hi.u32 w3, %3, %4, w3;"
       "mov.b64 %0, {w0, w1}; mov.b64 %1, {w2, w3}; }"
       : "+l"(*low), "+l"(*high)
@@ -61,7 +63,8 @@ void add_chain(uint a, ulong* low, uint c, uint d, ulong* high) {
 uint3 add_words(uint3 one, uint3 other) {
 #ifdef USE_PTX
   uint x, y, z;
-  asm("{ .reg .u32 a, b; add.cc.u32 a, %3, %6; addc.cc.u32 b, %4, %7; addc.u32 %2, %5, %8;"
+  __asm(
+      "{ .reg .u32 a, b; add.cc.u32 a, %3, %6; addc.cc.u32 b, %4, %7; addc.u32 %2, %5, %8;"
       "mov.u32 %0, a; mov.u32 %1, b; }"
       : "=r"(x), "=r"(y), "=r"(z)
       : "r"(one.x), "r"(one.y), "r"(one.z), "r"(other.x), "r"(other.y), "r"(other.z));
@@ -90,7 +93,7 @@ uint4 shift_into_four_words(uint4 n, uint bits) {
 float reciprocal_below(float x) {
 #ifdef USE_PTX
   float guess;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+  __asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
 #else
   const float guess = 1 / x;
 #endif
@@ -104,9 +107,9 @@ uint estimate_quotient(State s, uint3 x, uint spare) {
   const float scale = s.scale * (1 << 2 * spare);
 #ifdef USE_PTX
   float product;
-  asm("{ .reg .f32 a; mul.rn.f32 a, %1, %2; mul.rz.f32 %0, a, %1; }"
-      : "=f"(product)
-      : "f"(as_float(top)), "f"(scale));
+  __asm("{ .reg .f32 a; mul.rn.f32 a, %1, %2; mul.rz.f32 %0, a, %1; }"
+        : "=f"(product)
+        : "f"(as_float(top)), "f"(scale));
   return as_uint(product);
 #else
   return (float)top * (scale * 0x1p-75f * 0x1p-74f) * (float)top;

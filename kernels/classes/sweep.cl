@@ -26,7 +26,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     atomic_inc(&report->refusals);
     return;
   }
-  uint owner = 0;
+  uint owner = sub_sat(launch.slices + tile_index, launch.tiles);  // each later slice has a tile or more
   while (owner + 1 < launch.slices && slices[launch.first_slice + owner + 1].first_tile <= tile_index)
     ++owner;
   const struct Slice slice = slices[launch.first_slice + owner];

@@ -1,7 +1,28 @@
-// Sieves a stack of small patches in local memory. Word w of patch i is bits[w * patches + i], and a
-// work-item keeps to one patch. So neighbours read the same record of a prime, take as many steps, and use
-// different banks. docs/dev/mathematics.md shows that every rounding here is safe. Build options:
-// STACK_WORDS, and FOUR_PATCHES, which is 1 for stacks of exactly four, and 0 for those of eight or more.
+// Sieves a stack of small patches, or of orbits, in local memory. Word w of patch i is bits[w * patches + i],
+// and a work-item keeps to one patch. So neighbours read the same record of a prime, take as many steps, and
+// use different banks. docs/dev/mathematics.md shows that every rounding here is safe. Build options:
+// STACK_WORDS, and FEW_PATCHES, which must be 1 if a stack has fewer than eight.
+
+bool stack_fits(const struct Launch launch, const struct FormLaunch form, const struct StackLaunch stack) {
+  const uint patches = 1u << stack.patch_bits;
+  return (FEW_PATCHES || patches >= 8) && patches <= GROUP && stack.words < 2048 &&
+         stack.words + kStackExtraWords <= STACK_WORDS / patches && stack.patterns <= LIST_LENGTH / patches &&
+         stack.patterns <= form.patterns_length && stack.words <= form.pattern_words_length &&
+         max(max(stack.eights_end, stack.fours_end), max(stack.twos_end, stack.ones_end)) <=
+             stack.listed_length &&
+         (stack.ones_end == 0 || stack.hits_length >= 8) && launch.index < launch.tallies_length;
+}
+
+// Finds each pattern's row for the point, in units of four words. `length` is that of the patterns' words.
+void place_patterns(const struct Share* share, global const struct Pattern* patterns, uint count, uint length,
+                    long x, long y, local uint* places, global struct Report* report) {
+  for (uint i = share->first; i < count; i += share->stride) {
+    const uint place = pattern_place(patterns[i], x, y, share->spare);
+    const bool fits = place <= length - share->spare;
+    if (!fits) atomic_inc(&report->refusals);
+    places[i * share->pitch] = fits ? place / 4 : 0;
+  }
+}
 
 // ORs the rows of the patterns, and strikes all but the bits from `begin` up to `end`.
 void fill_patch(const struct Share* share, global const uint4* patterns, local const uint* places, uint count,
@@ -34,7 +55,7 @@ uint weigh(uint4 weights, uint3 pieces) {
 
 // The mask keeps any hit within the stack's memory.
 void strike_hit(const struct Share* share, uint hit, uint mask) {
-  const uint byte = FOUR_PATCHES ? (hit & mask) * share->pitch / 8 : (hit & mask) * (share->pitch / 8);
+  const uint byte = FEW_PATCHES ? (hit & mask) * share->pitch / 8 : (hit & mask) * (share->pitch / 8);
   atomic_or((local uint*)((local char*)share->bits + byte), 1u << hit % 32);
 }
 
@@ -69,10 +90,11 @@ void strike_eight(const struct Share* share, uint4 hits, uint mask) {
 DEFINE_STRIKE_LISTS(strike_lists_of_eight, uint4, strike_eight)
 DEFINE_STRIKE_LISTS(strike_lists_of_four, uint2, strike_four)
 DEFINE_STRIKE_LISTS(strike_lists_of_two, uint, strike_two)
+DEFINE_STRIKE_LISTS(strike_lists_of_one, ushort, strike_hit)
 
-// `ends` are those of the records with eight, four and two hits.
+// `ends` are those of the records with eight, four, two and one hits.
 __attribute__((always_inline)) void strike_lists(const struct Share* share, global const uint4* listed,
-                                                 uint3 ends, global const uint4* hits, uint hits_length,
+                                                 uint4 ends, global const uint4* hits, uint hits_length,
                                                  long x, long y) {
   const uint3 x_pieces = pieces_of(x), y_pieces = pieces_of(y);
   const uint mask = min((32u * STACK_WORDS >> (31 - clz(share->pitch))) - 32, 0xffe0u);
@@ -81,39 +103,12 @@ __attribute__((always_inline)) void strike_lists(const struct Share* share, glob
                        y_pieces, mask);
   strike_lists_of_two(share, listed, ends.y, ends.z, (global const uint*)hits, hits_length / 2, x_pieces,
                       y_pieces, mask);
+  strike_lists_of_one(share, listed, ends.z, ends.w, (global const ushort*)hits, hits_length, x_pieces,
+                      y_pieces, mask);
 }
 
-// A sieved stack, as the tests see it. A place is patch << 16 | bit.
-struct Tile {
-  long step_x, step_y;
-  uint4 least, greatest;
-  ulong first_point;
-  uint d, columns, over_columns;
-  uint points;      // of a patch
-  uint patch_bits;  // the stack has 2^patch_bits patches
-  uint words;       // of all of them
-  local const uint* bits;
-  local const long2* origins;
-};
-
-uint3 candidate_at(const struct Tile* tile, uint place) {
-  const uint bit = place & 0xffff, row = mul_hi(bit, tile->over_columns), column = bit - row * tile->columns;
-  const long2 origin = tile->origins[place >> 16];
-  const long y = origin.y + tile->step_y * row;
-  return value_of(signed_words(origin.x + tile->step_x * column), signed_words(y), signed_words(y * tile->d));
-}
-
-// The ring's table lets in some points that the arithmetic may not be valid for.
-bool is_wanted(const struct Tile* tile, uint place) {
-  const uint3 q = candidate_at(tile, place);
-  return is_at_most(tile->least.xyz, q) && is_at_most(q, tile->greatest.xyz);
-}
-
-ulong point_at(const struct Tile* tile, uint place) {
-  return tile->first_point + (place >> 16) * tile->points + (place & 0xffff);
-}
-
-uint2 survivors_of(const struct Tile* tile, uint n) {
-  const uint word = n >> tile->patch_bits, patch = n - (word << tile->patch_bits);
-  return (uint2)(n < tile->words ? ~tile->bits[n] : 0, patch << 16 | 32 * word);
+// The n-th of a sieved stack's words, and the place of its first bit. A place is patch << 16 | bit.
+uint2 survivors_in_stack(local const uint* bits, uint words, uint patch_bits, uint n) {
+  const uint word = n >> patch_bits, patch = n - (word << patch_bits);
+  return (uint2)(n < words ? ~bits[n] : 0, patch << 16 | 32 * word);
 }

@@ -1,58 +1,45 @@
 // A group finds the origins of a stack of small patches, sieves them, and tests their survivors together.
-
-bool buffers_fit(const struct Launch launch, const struct FormLaunch form, const struct StackLaunch stack) {
-  const uint patches = 1u << stack.patch_bits;
-  return (FOUR_PATCHES ? patches == kLeastStack : patches > kLeastStack) && patches <= GROUP &&
-         stack.words < 2048 && form.columns * stack.rows <= 32 * stack.words &&
-         stack.words + kStackExtraWords <= STACK_WORDS / patches && stack.patterns <= LIST_LENGTH / patches &&
-         stack.patterns <= form.patterns_length && stack.words <= form.pattern_words_length &&
-         max(max(stack.eights_end, stack.fours_end), stack.twos_end) <= stack.listed_length &&
-         (stack.twos_end == 0 || stack.hits_length >= 8) && form.conics_length > 0 &&
-         launch.index < launch.tallies_length;
-}
+// With FEW_PATCHES, a stack has exactly four.
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     const struct Launch launch, const struct FormLaunch form, const struct StackLaunch stack,
-    global const struct Conic* restrict conic, global const struct Pattern* restrict patterns,
-    global const uint4* restrict pattern_words, global const uint4* restrict listed,
-    global const uint4* restrict hits, global const uint4* restrict sparse,
-    global struct Report* restrict report, global struct RawSample* restrict samples) {
+    const struct PatchLaunch range, global const struct Conic* restrict conic,
+    global const struct Pattern* restrict patterns, global const uint4* restrict pattern_words,
+    global const uint4* restrict listed, global const uint4* restrict hits,
+    global const uint4* restrict sparse, global struct Report* restrict report,
+    global struct RawSample* restrict samples) {
   // The memory holds the patches' bits, and at its end their origins. Until the tests begin, the list holds
   // the patterns' places.
   local long2 memory[STACK_WORDS / 4];
   local uint list[LIST_LENGTH], offered, covered;
-  if (!buffers_fit(launch, form, stack)) {
+  if (!stack_fits(launch, form, stack) || (FEW_PATCHES && stack.patch_bits != 2) ||
+      form.columns * range.rows > 32 * stack.words || form.conics_length == 0) {
     atomic_inc(&report->refusals);
     return;
   }
-  const uint patch_bits = FOUR_PATCHES ? 2 : stack.patch_bits;  // a constant saves an instruction a hit
+  const uint patch_bits = FEW_PATCHES ? 2 : stack.patch_bits;  // a constant saves an instruction a hit
   const uint id = get_local_id(0), patches = 1u << patch_bits, patch = id & (patches - 1);
-  const uint first_patch = stack.first_patch + get_group_id(0) * patches, number = first_patch + patch;
+  const uint first_patch = range.first_patch + get_group_id(0) * patches, number = first_patch + patch;
   local uint* const bits = (local uint*)memory;
   local long2* const origins = memory + STACK_WORDS / 4 - patches;
-  find_origins(origins, stack.batch_start + first_patch, patches, conic);
+  find_origins(origins, range.batch_start + first_patch, patches, conic);
   if (id == 0) offered = 0, covered = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const struct Share share = {bits + patch,        patches,     stack.words, id >> patch_bits,
                               GROUP >> patch_bits, form.columns};
   const long x = origins[patch].x - conic->corner_x, y = origins[patch].y - conic->corner_y;
-  for (uint i = share.first; i < stack.patterns; i += share.stride) {
-    const uint place = pattern_place(patterns[i], x, y, stack.words);
-    const bool fits = place <= form.pattern_words_length - stack.words;
-    if (!fits) atomic_inc(&report->refusals);
-    list[i * patches + patch] = fits ? place / 4 : 0;
-  }
-  const uint points = form.columns * stack.rows, begin = number == 0 ? stack.first_bit : 0;
-  const uint end = number < stack.last_patch ? points : number == stack.last_patch ? stack.end_bit : 0;
+  place_patterns(&share, patterns, stack.patterns, form.pattern_words_length, x, y, list + patch, report);
+  const uint points = form.columns * range.rows, begin = number == 0 ? range.first_bit : 0;
+  const uint end = number < range.last_patch ? points : number == range.last_patch ? range.end_bit : 0;
   if (share.first == 0) atomic_add(&covered, end - begin);
   barrier(CLK_LOCAL_MEM_FENCE);
   fill_patch(&share, pattern_words, list + patch, stack.patterns, begin, end, end - begin == points);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const uint3 ends = (uint3)(stack.eights_end, stack.fours_end, stack.twos_end);
+  const uint4 ends = (uint4)(stack.eights_end, stack.fours_end, stack.twos_end, stack.ones_end);
   strike_lists(&share, listed, ends, hits, stack.hits_length, x, y);
-  const struct Middle middle = {x, y, form.columns / 2, stack.rows / 2};
+  const struct Middle middle = {x, y, form.columns / 2, range.rows / 2};
   STRIKE_SPARSE(&share, &middle, sparse, form.sparse_ends, form.sparse_length)
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -60,10 +47,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
                             form.step_y,
                             three_words(form.least_low, form.least_high),
                             three_words(form.greatest_low, form.greatest_high),
-                            (ulong)first_patch * points - stack.first_bit,
+                            (ulong)first_patch * points - range.first_bit,
                             form.d,
                             form.columns,
-                            stack.over_columns,
+                            range.over_columns,
                             points,
                             patch_bits,
                             stack.words * patches,
@@ -75,5 +62,5 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
                           .y;
   if (id == 0)
     add_to_tally(report, launch.index, covered, tested,
-                 (uint)stack.batch_start + first_patch + launch.serial);
+                 (uint)range.batch_start + first_patch + launch.serial);
 }

@@ -49,7 +49,8 @@ uint packed(int column, uint at) { return ((uint)column << kWalkBits) + at; }
 // NVIDIA's compiler would select each addend first, which takes an instruction more.
 uint step_from(uint place, int left_from, int right_below, uint leftward, uint rightward) {
 #ifdef USE_PTX
-  asm("{ .reg .pred left, right; setp.ge.s32 left, %0, %1; setp.lt.s32 right, %0, %2;"
+  __asm(
+      "{ .reg .pred left, right; setp.ge.s32 left, %0, %1; setp.lt.s32 right, %0, %2;"
       "@left add.s32 %0, %0, %3; @right add.s32 %0, %0, %4; }"
       : "+r"(place)
       : "r"(left_from), "r"(right_below), "r"(leftward), "r"(rightward));

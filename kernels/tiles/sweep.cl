@@ -17,9 +17,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sweep(
     global const struct LiveWord* restrict live, global const uint4* restrict walks,
     global const uint4* restrict sparse, global struct Report* restrict report,
     global struct RawSample* restrict samples) {
-  // Until the tests begin, the list holds the ring's edges.
-  local uint bits[TILE_WORDS + SPARE_WORDS], list[LIST_LENGTH], places[kFormPatterns], offered, in_ring,
-      has_spot;
+  // Until the tests begin, the list holds the ring's edges. Its extra words keep a fifth group off an H100's
+  // multiprocessor, for which the assembler would save registers by copying, at a cost of up to 2%.
+  local uint bits[TILE_WORDS + SPARE_WORDS], list[LIST_LENGTH + GROUP], places[kFormPatterns], offered,
+      in_ring, has_spot;
   const uint id = get_local_id(0), number = tiles.first_tile + get_group_id(0);
   const uint patch = tiles.first_patch + number % tiles.patches, position = number / tiles.patches;
   const uint band = tiles.first_band + position / tiles.across;

@@ -58,7 +58,7 @@ void add_method_checks(std::vector<Check>& checks, const DeviceController& devic
       checks.push_back(each);
       if (options.kind == NumberKind::kMersenne) continue;
       // The spots check the same rows with the other cosets.
-      each.batch.number.kind = each.batch.work.patch_rows.number.kind = options.kind;
+      each.batch.number.kind = each.batch.work.form_rows.number.kind = options.kind;
       checks.push_back({each.batch});
     }
   }

@@ -117,7 +117,7 @@ std::vector<Check> Checklist::take_due(const Chunk& chunk, const Band& band, con
   std::vector<Check> due;
   if (self_tested_.emplace(kernel.name, stage.number.kind).second)
     due = short_self_test(kernel, stage.number.kind, random);
-  const std::string& by_classes = std::ranges::find(methods, 0U, &MethodInfo::most_points)->name;
+  const std::string& by_classes = std::ranges::find(methods, WorkKind::kClasses, &MethodInfo::takes)->name;
   if (chunk.is_streamed && tested_methods_.contains({kernel.name, by_classes})) return due;
   if (const std::pair now(stage, chunk.space->kind()); std::exchange(stage_, now) != now)
     checked_levels_.clear();

@@ -29,11 +29,12 @@ std::string flaw_in_division(const ChunkResult& result) {
           first && parts[part].levels.holds(number.candidate(run.last())))
         given[part].push_back({*first, *first + run.count});
     }
-    const PatchRows& rows = batch.work.patch_rows;
+    const FormRows& rows = batch.work.form_rows;
     for (std::size_t i = 0; i < parts.size() && rows.form != Form::kNone; ++i) {
       const Stage& level = parts[i].levels;
-      if (parts[i].form == rows.form && level == Stage{rows.number, rows.bits - 1, rows.bits} &&
-          level.first_k() == rows.least_k && level.last_k() == rows.greatest_k)
+      if (parts[i].form == rows.form && parts[i].by_orbits == rows.by_orbits &&
+          level == Stage{rows.number, rows.bits - 1, rows.bits} && level.first_k() == rows.least_k &&
+          level.last_k() == rows.greatest_k)
         given[i].push_back(rows.rows);
     }
   }

@@ -25,12 +25,28 @@ double exponent_weight(const Number& number) {
          std::log2(static_cast<double>(kWavefront.exponent));
 }
 
+// N / p^2, in bits.
+double size_bits(const Stage& level) {
+  return level.hi - 1 - 2 * std::log2(static_cast<double>(level.number.exponent));
+}
+
 // 1 for the smallest patches that the forms take, and towards 0 for large ones, whose sieve costs less.
-double patch_smallness(const Stage& level) {
+double patch_smallness(double bits) {
   constexpr double kLeastBits = 11;
   constexpr double kFallForABit = 0.36;
-  const double bits = level.hi - 1 - 2 * std::log2(static_cast<double>(level.number.exponent));
   return std::exp2(-kFallForABit * (bits - kLeastBits));
+}
+
+// Orbits are as quick as patches that are so many bits larger.
+constexpr double kOrbitLead = 3.3;
+
+// The level's time, as a share of that by classes alone.
+double share_by_forms(const DeviceSpeed& device, const Stage& level) {
+  const auto share = [&](double bits) {
+    return device.large_patch_share + device.small_patch_extra * patch_smallness(bits);
+  };
+  if (Forms::serves(level, SpaceKind::kOrbits)) return std::min(share(size_bits(level) + kOrbitLead), 1.0);
+  return Forms::serves(level) || Forms::serves(level, SpaceKind::kSmallForms) ? share(size_bits(level)) : 1;
 }
 
 // The steady work of the sieve and the tests, as in a long job.
@@ -39,9 +55,8 @@ double sweeping_seconds(const DeviceSpeed& device, const Stage& stage, bool has_
   double weighed = 0;
   for (int bits = stage.hi; bits > std::max(stage.lo, stage.hi - kMostLevelsThatCount); --bits) {
     const Stage level{stage.number, bits - 1, bits};
-    const bool by_forms = has_forms && (Forms::serves(level) || Forms::serves(level, SpaceKind::kSmallForms));
-    weighed += candidates_in(level) * device.kernel_times.at(bits) *
-               (by_forms ? device.large_patch_share + device.small_patch_extra * patch_smallness(level) : 1);
+    weighed +=
+        candidates_in(level) * device.kernel_times.at(bits) * (has_forms ? share_by_forms(device, level) : 1);
   }
   return weighed * exponent_weight(stage.number) / device.rate;
 }
@@ -88,7 +103,7 @@ double opencl_seconds(const DeviceSpeed& device, const Stage& stage, double swee
   constexpr double kTableSeconds = 0.03;
   constexpr double kShallowSieveLoss = 0.12;  // short classes cannot repay the deepest sieve
   constexpr double kCandidatesForHalfThatLoss = 1.1e11;
-  constexpr double kLeastSeconds = 4.4e-3;  // the launches and messages, which the sweeping overlaps
+  constexpr double kLeastSeconds = 0.7e-3;  // the launches and messages, which the sweeping overlaps
   const double candidates = candidates_in(stage);
   double seconds = has_forms
                        ? sweeping + kTableSeconds
@@ -188,7 +203,7 @@ DeviceSpeed time_cpu_engine(int threads, int processors) {
   // tables.
   constexpr Number kProbed{200'000'033};
   constexpr Stage kLargePatches{kProbed, 74, 75};
-  constexpr Stage kSmallPatches{kProbed, 67, 68};
+  constexpr Stage kOrbits{kProbed, 65, 66};
   const std::unique_ptr<Engine> engine = cpu::open_engine({.threads = threads, .low_priority = false});
   DeviceSpeed speed{.threads = threads};
   const std::vector<cpu::Kernel> kernels = cpu::supported_kernels();
@@ -201,17 +216,17 @@ DeviceSpeed time_cpu_engine(int threads, int processors) {
   const int busy = std::min(threads, processors);
   Probe classes(*engine, kLargePatches, false, busy * kSecondsARun);
   Probe tiles(*engine, kLargePatches, true, busy * kSecondsARun);
-  Probe stacks(*engine, kSmallPatches, true, busy * kSecondsARun);
+  Probe orbits(*engine, kOrbits, true, busy * kSecondsARun);
   // They take turns, so that a change in the processor's speed does not pass for a difference between them.
   for (int round = 0; round < kRounds; ++round) {
-    for (Probe* each : {&classes, &tiles, &stacks}) each->run();
+    for (Probe* each : {&classes, &tiles, &orbits}) each->run();
   }
   speed.rate = busy * exponent_weight(kProbed) / classes.seconds_an_index();
   const double large = tiles.seconds_an_index() / classes.seconds_an_index();
-  const double small = stacks.seconds_an_index() / classes.seconds_an_index();
-  speed.small_patch_extra =
-      std::max(0.0, small - large) / (patch_smallness(kSmallPatches) - patch_smallness(kLargePatches));
-  speed.large_patch_share = large - speed.small_patch_extra * patch_smallness(kLargePatches);
+  const double small = orbits.seconds_an_index() / classes.seconds_an_index();
+  speed.small_patch_extra = std::max(0.0, small - large) / (patch_smallness(size_bits(kOrbits) + kOrbitLead) -
+                                                            patch_smallness(size_bits(kLargePatches)));
+  speed.large_patch_share = large - speed.small_patch_extra * patch_smallness(size_bits(kLargePatches));
   return speed;
 }
 

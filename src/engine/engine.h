@@ -18,10 +18,12 @@ struct KernelInfo {
   int max_bits = 0;
 };
 
-// One way to sieve. Of an engine's methods, one takes the classes, and one a form's patches of any size.
+// One way to sieve. Of an engine's methods, one takes the classes, one the orbits, and one patches of any
+// size.
 struct MethodInfo {
   std::string name;
-  u64 most_points = 0;  // of a patch that it takes; 0 for the classes
+  WorkKind takes = WorkKind::kClasses;
+  u64 most_points = ~u64{0};  // of a patch
 };
 
 // A job that an engine is working on, or will be given later.

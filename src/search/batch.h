@@ -39,7 +39,7 @@ struct Batch {
   Spots spots;         // of the work's points
   std::string method;  // a name from Engine::methods(), for a check; empty for the one that suits the work
   // If set, a residue outside the spots is wanted only if it is also within q / rarity of 0, or is 1 or -1. A
-  // kernel has one window for all bit levels, so this spares the host most residues of the lower ones.
+  // batch has one window for all its bit levels, so this spares the host most residues of the lower ones.
   u128 rarity = 0;
 
   [[nodiscard]] u128 spot_window() const { return std::max(window, spots.window); }

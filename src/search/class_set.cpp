@@ -38,6 +38,11 @@ const Words& without_form(u64 exponent) {
   return table[exponent % 12];
 }
 
+const Words& without_octic(u64 exponent) {
+  static const auto table = tabulate<4>([](u32 q) { return form_of(q) != Form::kOctic; });
+  return table[exponent % 4];
+}
+
 }  // namespace
 
 ClassSet::ClassSet(const Number& number, Subset subset) {
@@ -47,6 +52,7 @@ ClassSet::ClassSet(const Number& number, Subset subset) {
     for (u32 i = 0; i < kWords; ++i) words_[i] &= words[i];
   };
   for (const Words* each : {&prime_to<3>(p), &prime_to<5>(p), &prime_to<7>(p), &prime_to<11>(p)}) keep(*each);
+  if (subset == Subset::kWithoutOctic) keep(without_octic(p));
   if (subset == Subset::kWithoutForm) keep(without_form(p));
 }
 

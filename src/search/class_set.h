@@ -15,7 +15,7 @@ constexpr u32 kClassModulus = 4 * 3 * 5 * 7 * 11;
 // and 11 divides them. There are 960 if p > 11.
 class ClassSet {
  public:
-  enum class Subset : u8 { kAll, kWithoutForm };
+  enum class Subset : u8 { kAll, kWithoutOctic, kWithoutForm };
   static constexpr u32 kWords = kClassModulus / 64 + 2;  // they run on into the next period
 
   explicit ClassSet(const Number& number, Subset subset = Subset::kAll);

@@ -5,16 +5,17 @@
 
 namespace mfaktd {
 
-// Its parts are, for each of the top bit levels, the patches of both forms; the 240 classes of those levels
-// that have no form; and all classes of the levels below.
+// Its parts are the patches or the orbits of each form, in each of the top bit levels where that pays, and
+// the classes that those leave: 240 in the levels with both forms, 480 in those with only the octic, and all
+// below.
 //
 // It has as many indexes as the classes, and the same sections. An interval stands for the same share of each
 // part, so all indexes cost alike, and every chunk and shard holds the stage's own mix of work.
 class Forms final : public SearchSpace {
  public:
   // Whether the stage has this space. Its top level's patches must be neither too small to beat the classes,
-  // nor so wide that one row is a long job. kSmallForms takes smaller patches than kForms. A stage has it
-  // only if that adds a level, so no numbering has two names.
+  // nor so wide that one row is a long job. kSmallForms takes smaller patches than kForms, and kOrbits takes
+  // orbits there. A stage has those two only if they add a level, so no numbering has two names.
   static bool serves(const Stage& stage, SpaceKind kind = SpaceKind::kForms);
 
   explicit Forms(const Stage& stage, SpaceKind kind = SpaceKind::kForms);
@@ -32,8 +33,8 @@ class Forms final : public SearchSpace {
   [[nodiscard]] Interval scale(Interval indexes, u128 units) const;
 
   SpaceKind kind_;
-  std::vector<Classes> classes_;  // those without a form, then any lower levels
-  std::vector<Patches> patches_;  // from the top level down
+  std::vector<Classes> classes_;  // from the top levels down
+  std::vector<FormRows> forms_;   // all rows of each, from the top level down
 };
 
 }  // namespace mfaktd

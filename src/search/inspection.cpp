@@ -63,13 +63,13 @@ std::string flaw_in_spots(const Batch& batch, std::span<const Sample> samples, b
 
 // Why a prime is not one of the work's; empty if it is. The count alone could not show a search of the wrong
 // coset, which has as many primes.
-std::string flaw_in_origin(const Patches& patches, Interval rows, u128 q) {
-  if (!has_power_character(patches.number().kind, patches.form(), q)) {
+std::string flaw_in_origin(const FormRows& rows, u128 q) {
+  if (!has_power_character(rows.number.kind, rows.form, q))
     return fmt::format("it tested the prime {}, which lacks the power character of {}", q,
-                       name_of(patches.form()));
-  }
-  const std::optional<u128> row = patches.locate(q);
-  return row && rows.holds(*row) ? "" : fmt::format("it reported the prime {}, which it was not given", q);
+                       name_of(rows.form));
+  const std::optional<u128> row = rows.locate(q);
+  return row && rows.rows.holds(*row) ? ""
+                                      : fmt::format("it reported the prime {}, which it was not given", q);
 }
 
 std::string flaw_in_counts(const Batch& batch, const Findings& findings) {
@@ -93,11 +93,10 @@ Inspection inspect(const Batch& batch, const Findings& findings, u128 rarity) {
   std::vector<Sample> samples = findings.samples;
   if (!std::ranges::is_sorted(samples)) std::ranges::sort(samples);
   const Number& number = batch.number;
-  const auto patches =
-      batch.work.form() != Form::kNone ? std::optional(batch.work.patch_rows.patches()) : std::nullopt;
+  const bool has_form = batch.work.form() != Form::kNone;
   const auto is_repeat = [&](const Sample& one, const Sample& other) {
     return one.k == other.k &&
-           (!patches || one.residue != other.residue || is_prime(number.candidate(one.k)));
+           (!has_form || one.residue != other.residue || is_prime(number.candidate(one.k)));
   };
   if (const auto twice = std::ranges::adjacent_find(samples, is_repeat); twice != samples.end()) {
     return {fmt::format("it reported k = {} twice", twice->k)};
@@ -129,8 +128,7 @@ Inspection inspect(const Batch& batch, const Findings& findings, u128 rarity) {
     if (std::string flaw = flaw_in_residue(number, each, findings.inverse); !flaw.empty()) return {flaw};
     if (sample.distance <= 1) {
       if (is_prime_factor(number, q)) result.factors.push_back(q);
-    } else if (std::string flaw = patches ? flaw_in_origin(*patches, batch.work.patch_rows.rows, q) : "";
-               flaw.empty()) {
+    } else if (std::string flaw = has_form ? flaw_in_origin(batch.work.form_rows, q) : ""; flaw.empty()) {
       result.samples.push_back(sample);
     } else if (is_prime(q)) {
       return {flaw};

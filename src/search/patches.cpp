@@ -4,53 +4,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "search/gmp.h"
+#include "search/residues.h"
 
 namespace mfaktd {
 namespace {
-
-// Arithmetic modulo a prime below 2^48.
-class Residues {
- public:
-  explicit Residues(u64 prime)
-      : prime_(static_cast<i64>(prime)), reciprocal_(1 / static_cast<double>(prime)) {}
-
-  [[nodiscard]] i64 reduce(i64 n) const { return wrap(n % prime_); }
-  // Needs -prime <= n < 2 prime.
-  // It has no branch, which would be mispredicted half the time.
-  [[nodiscard]] i64 wrap(i64 n) const { return n + (prime_ & n >> 63) - (prime_ & ~((n - prime_) >> 63)); }
-  // The quotient is below 2^48, so its three roundings put it off by less than 1.
-  [[nodiscard]] i64 multiply(i64 a, i64 b) const {
-    const auto quotient = static_cast<i64>(static_cast<double>(a) * static_cast<double>(b) * reciprocal_);
-    return wrap(static_cast<i64>(static_cast<u64>(a) * b - static_cast<u64>(quotient) * prime_));
-  }
-  [[nodiscard]] i64 invert(i64 n) const {
-    mpz_class inverse = to_mpz(n);
-    mpz_invert(inverse.get_mpz_t(), inverse.get_mpz_t(), to_mpz(prime_).get_mpz_t());
-    return static_cast<i64>(to_u128(inverse));
-  }
-  // Montgomery's trick: three products each, and an inversion for each chain. Several chains hide the
-  // products' latency. Needs no zero.
-  [[nodiscard]] std::vector<i64> invert_all(const std::vector<i64>& numbers) const {
-    constexpr size_t kChains = 4;
-    std::vector<i64> inverses(numbers.size());
-    std::array<i64, kChains> products{1, 1, 1, 1};
-    for (size_t i = 0; i < numbers.size(); ++i) {
-      inverses[i] = products[i % kChains];
-      products[i % kChains] = multiply(inverses[i], numbers[i]);
-    }
-    for (i64& product : products) product = product == 1 ? 1 : invert(product);
-    for (size_t i = numbers.size(); i-- > 0;) {
-      inverses[i] = multiply(inverses[i], products[i % kChains]);
-      products[i % kChains] = multiply(products[i % kChains], numbers[i]);
-    }
-    return inverses;
-  }
-
- private:
-  i64 prime_;
-  double reciprocal_;
-};
 
 // The n in [0, kModulus p) that is `residue` modulo p and `wanted` modulo a divisor of 24. There p = 1 / p.
 template <u64 kModulus>
@@ -109,13 +66,13 @@ std::vector<Point> Patches::origins(u64 first, u64 count) const {
     denominators[i] =
         first_t + i == infinity_ ? 1 : residues.wrap(1 + residues.multiply(residues.multiply(t, t), d));
   }
-  const std::vector<i64> inverses = residues.invert_all(denominators);
+  const std::vector<i64> quotients = residues.divide_by_all(2, denominators);
 
   const Point least = corner();
   std::vector<Point> result;
-  result.reserve(cosets * inverses.size());
-  for (size_t i = 0; i < inverses.size(); ++i) {
-    const i64 twice = first_t + i == infinity_ ? 0 : residues.wrap(2 * inverses[i]);
+  result.reserve(cosets * quotients.size());
+  for (size_t i = 0; i < quotients.size(); ++i) {
+    const i64 twice = first_t + i == infinity_ ? 0 : quotients[i];
     const Point point{residues.wrap(twice - 1), residues.multiply(twice, static_cast<i64>(first_t + i))};
     for (const Point coset : shape_.cosets) {
       const i64 x = form_ == Form::kOctic ? lift<8>(point.x, p, coset.x) : lift<12>(point.x, p, coset.x);

@@ -11,8 +11,8 @@
 
 namespace mfaktd {
 
-// The last two differ only in the least patches that they search by forms; see Forms.
-enum class SpaceKind : u8 { kClasses, kForms, kSmallForms };
+// The last three differ only in how they search the levels with small patches; see Forms.
+enum class SpaceKind : u8 { kClasses, kForms, kSmallForms, kOrbits };
 
 // The audit samples of one form in some work.
 struct SampleCount {

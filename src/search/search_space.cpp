@@ -38,22 +38,26 @@ double SearchSpace::expected_primes(Interval indexes) const {
   return sum;
 }
 
+// On an H100, a stage with so many values of k repays the sieve's tables. Patches' take longer than orbits'.
 SpaceKind space_for(const Stage& stage, bool forms_allowed) {
-  constexpr u128 kLeastK = power_of_two(39);  // half a second of an H100, which repays the sieve's tables
-  if (!forms_allowed || stage.last_k() < kLeastK) return SpaceKind::kClasses;
-  for (const SpaceKind kind : {SpaceKind::kSmallForms, SpaceKind::kForms}) {
-    if (Forms::serves(stage, kind)) return kind;
+  constexpr u128 kLeastKForOrbits = power_of_two(37);
+  constexpr u128 kLeastK = power_of_two(39);
+  if (!forms_allowed || stage.last_k() < kLeastKForOrbits) return SpaceKind::kClasses;
+  if (Forms::serves({stage.number, stage.hi - 1, stage.hi}, SpaceKind::kOrbits)) return SpaceKind::kOrbits;
+  for (const SpaceKind kind : {SpaceKind::kOrbits, SpaceKind::kSmallForms, SpaceKind::kForms}) {
+    if (stage.last_k() >= kLeastK && Forms::serves(stage, kind)) return kind;
   }
   return SpaceKind::kClasses;
 }
 
 std::string_view name_of(SpaceKind space) {
-  return space == SpaceKind::kClasses ? "classes" : space == SpaceKind::kForms ? "forms" : "small-forms";
+  constexpr std::string_view kNames[] = {"classes", "forms", "small-forms", "orbits"};
+  return kNames[static_cast<std::size_t>(space)];
 }
 
 std::optional<SpaceKind> space_named(std::string_view name, const Stage& stage) {
   if (name == name_of(SpaceKind::kClasses)) return SpaceKind::kClasses;
-  for (const SpaceKind kind : {SpaceKind::kForms, SpaceKind::kSmallForms}) {
+  for (const SpaceKind kind : {SpaceKind::kForms, SpaceKind::kSmallForms, SpaceKind::kOrbits}) {
     if (name == name_of(kind) && Forms::serves(stage, kind)) return kind;
   }
   return std::nullopt;

@@ -27,6 +27,7 @@ class SearchSpace {
     Stage levels;
     double primes;   // that some indexes are expected to hold, to within 0.1%
     Interval units;  // exactly what their work must hold: candidates of the classes, or rows of a form
+    bool by_orbits = false;
   };
 
   virtual ~SearchSpace() = default;
@@ -88,7 +89,7 @@ inline Progress fresh_progress(const Stage& stage, bool forms_allowed) {
   return {.stage = stage, .space = space_for(stage, forms_allowed)};
 }
 
-// As files name it: "classes", "forms" or "small-forms".
+// As files name it: "classes", "forms", "small-forms" or "orbits".
 std::string_view name_of(SpaceKind space);
 // Nothing unless the stage has a space of this name.
 std::optional<SpaceKind> space_named(std::string_view name, const Stage& stage);

@@ -45,7 +45,7 @@ void Work::spell_out() {
 }
 
 u64 Work::size() const {
-  if (form() != Form::kNone) return static_cast<u64>(patch_rows.rows.size()) * patch_rows.patches().columns();
+  if (form() != Form::kNone) return static_cast<u64>(form_rows.rows.size()) * form_rows.row_length();
   u64 count = span.count;
   for (const KRun& run : runs) count += run.count;
   return count;
@@ -53,23 +53,23 @@ u64 Work::size() const {
 
 u128 Work::least_k() const {
   if (span.count != 0) return span.first;
-  return form() != Form::kNone ? patch_rows.least_k : std::ranges::min(runs).first;
+  return form() != Form::kNone ? form_rows.least_k : std::ranges::min(runs).first;
 }
 
 u128 Work::greatest_k() const {
   if (span.count != 0) return span.last;
-  return form() != Form::kNone ? patch_rows.greatest_k : std::ranges::max(runs, {}, &KRun::last).last();
+  return form() != Form::kNone ? form_rows.greatest_k : std::ranges::max(runs, {}, &KRun::last).last();
 }
 
 double Work::expected_primes(const Number& number) const {
-  if (form() != Form::kNone) return patch_rows.patches().expected_primes(patch_rows.rows);
+  if (form() != Form::kNone) return form_rows.expected_primes();
   double sum = primes_between(number, span.first, span.last, span.count);
   for (const KRun& run : runs) sum += primes_in_run(number, run.first, run.count);
   return sum;
 }
 
 std::vector<u128> Work::list(std::span<const Interval> stretches) const {
-  if (form() != Form::kNone) return patch_rows.list(stretches);
+  if (form() != Form::kNone) return form_rows.list(stretches);
   std::vector<u128> ks;
   if (span.count != 0) {
     const ClassNumbering numbering = span.numbering();
@@ -89,7 +89,7 @@ std::vector<u128> Work::list(std::span<const Interval> stretches) const {
 }
 
 std::function<std::optional<u128>(u64)> Work::k_at_point() const {
-  if (form() != Form::kNone) return patch_rows.k_at_point();
+  if (form() != Form::kNone) return form_rows.k_at_point();
   if (span.count != 0) return [numbering = span.numbering()](u64 point) { return numbering.k_at(point); };
   std::vector<u64> starts{0};
   for (const KRun& run : runs) starts.push_back(starts.back() + run.count);

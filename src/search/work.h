@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "search/class_set.h"
-#include "search/patch_rows.h"
+#include "search/form_rows.h"
 #include "search/stage.h"
 
 namespace mfaktd {
@@ -41,17 +41,24 @@ struct KSpan {
 // 0.1%.
 double primes_between(const Number& number, u128 first_k, u128 last_k, u128 count);
 
-// K-runs, a span, or the rows of a form's patches.
+enum class WorkKind : u8 { kClasses, kPatches, kOrbits };
+
+// K-runs, a span, or the rows of a form.
 struct Work {
   // Disjoint, in any order, of any classes, and under 2^48 candidates in all.
   std::vector<KRun> runs;
-  PatchRows patch_rows;
+  FormRows form_rows;
   KSpan span;
 
   // Turns a span into k-runs. Every point keeps its number.
   void spell_out();
 
-  [[nodiscard]] Form form() const { return patch_rows.form; }
+  [[nodiscard]] Form form() const { return form_rows.form; }
+  [[nodiscard]] WorkKind kind() const {
+    return form() == Form::kNone ? WorkKind::kClasses
+           : form_rows.by_orbits ? WorkKind::kOrbits
+                                 : WorkKind::kPatches;
+  }
   // The points that an engine must sweep: the candidates of the k-runs, or all points of the rows. They are
   // numbered from 0 in that order.
   [[nodiscard]] u64 size() const;

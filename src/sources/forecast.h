@@ -24,8 +24,8 @@ struct Forecast {
   Expectation total;
 };
 
-// Exponents of one neighbourhood are within 0.3% of each other. Their jobs cost alike, because a stage's
-// method changes only where p^2 passes a power of two, and a neighbourhood ends there too.
+// Exponents of one neighbourhood are within 0.3% of each other. Their jobs cost alike, because each way
+// to search starts about where it begins to pay.
 int neighbourhood_of(u64 exponent);
 u64 first_of_next_neighbourhood(u64 exponent);
 

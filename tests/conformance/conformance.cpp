@@ -296,17 +296,24 @@ TEST_P(EngineConformance, TheSieveMatchesTheReferenceAcrossBoundaries) {
 }
 
 TEST_P(EngineConformance, ARarityLeavesOutOnlyWhatLiesOutsideItsWindow) {
-  const Classes classes({{30000000001}, 1, 51});
-  Batch batch = complete({.number = classes.stage().number,
-                          .work = classes.work(classes.whole(), classes.stage()).at(0),
-                          .spots = spot_at(100, 64)});
-  batch.window = window_for(batch, 20);
-  const Inspection all = inspect(batch, engine().run(batch), 20);
-  batch.rarity = 20;
-  const Inspection fewer = inspect(batch, engine().run(batch), 20);
-  EXPECT_EQ(all.flaw + fewer.flaw, "");
-  EXPECT_GT(all.samples.size(), 50);
-  EXPECT_TRUE(all.samples == fewer.samples && all.factors == fewer.factors);
+  for (const KernelInfo& kernel : engine().kernels()) {
+    // Up to 12 levels, of which the top one has 2^14 values of k or more.
+    const int hi = std::min(kernel.max_bits, kMaxExponentBits + 15);
+    const int lo = std::max(kernel.min_bits, hi - 12);
+    if (lo >= hi) continue;
+    const Classes classes({{random_exponent(hi - 16, random)}, lo, hi});
+    Batch batch = complete({.number = classes.stage().number,
+                            .kernel = kernel.name,
+                            .work = classes.work(classes.whole(), classes.stage()).at(0),
+                            .spots = spot_at(100, 64)});
+    batch.window = window_for(batch, 20);
+    const Inspection all = inspect(batch, engine().run(batch), 20);
+    batch.rarity = 20;
+    const Inspection fewer = inspect(batch, engine().run(batch), 20);
+    EXPECT_EQ(all.flaw + fewer.flaw, "") << kernel.name;
+    EXPECT_GT(all.samples.size(), 30) << kernel.name;
+    EXPECT_TRUE(all.samples == fewer.samples && all.factors == fewer.factors) << kernel.name;
+  }
 }
 
 // Every class of a short stretch of k, as in a tiny job. The stretch crosses a power of two.

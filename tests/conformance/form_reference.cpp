@@ -56,7 +56,7 @@ std::string first_breach(const Batch& batch, const Findings& findings) {
 std::string form_breach(const Batch& batch, const Findings& findings) {
   std::string breach = first_breach(batch, findings);
   if (breach.empty()) return breach;
-  const PatchRows& work = batch.work.patch_rows;
+  const FormRows& work = batch.work.form_rows;
   return fmt::format("{} on {}, {} at {} bits, {} rows from {}, sieved to {}: {}", batch.kernel,
                      batch.number.name(), name_of(work.form), work.bits, work.rows.size(), work.rows.begin,
                      findings.sieve_limit, breach);

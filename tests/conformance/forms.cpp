@@ -7,7 +7,9 @@
 #include <cmath>
 
 #include "conformance/conformance.h"
+#include "search/inspection.h"
 #include "search/known_factors.h"
+#include "search/sampling.h"
 
 namespace mfaktd::conformance {
 namespace {
@@ -83,7 +85,7 @@ TEST_P(EngineConformance, AThinRingIsExactThroughEveryRowOfTiles) {
     for (const Form form : kBothForms) {
       const Patches patches({p}, form, bits);
       Batch batch = batch_of(patches, 300, patches.rows() / 3, patches.rows() + 7);
-      PatchRows& work = batch.work.patch_rows;
+      FormRows& work = batch.work.form_rows;
       work.narrow_to(form == Form::kOctic ? work.greatest_k : work.least_k, 100);
       EXPECT_FALSE(check_form(engine(), complete(batch), random).samples.empty());
     }
@@ -98,7 +100,7 @@ TEST_P(EngineConformance, AThinRingOfAHugePatchIsExact) {
       for (const bool top : {false, true}) {
         // The phases are least exact at the greatest depth, and far from the middle.
         Batch batch = batch_of(patches, 200, patches.rows() / 3, 2, 40000);
-        PatchRows& work = batch.work.patch_rows;
+        FormRows& work = batch.work.form_rows;
         work.narrow_to(top ? work.greatest_k : work.least_k, 4000);
         EXPECT_FALSE(check_form(engine(), complete(batch), random).samples.empty());
       }
@@ -110,7 +112,7 @@ TEST_P(EngineConformance, TheEndsOfAFormsRangeAreExact) {
   for (const Form form : kBothForms) {
     const Patches patches({4194319}, form, 96);
     Batch batch = batch_of(patches, 9, patches.rows() / 3, 1);
-    PatchRows& work = batch.work.patch_rows;
+    FormRows& work = batch.work.form_rows;
     work.narrow_to(work.greatest_k, 4000);
     const std::vector<u128> ks = batch.work.list();
     const auto prime = std::ranges::find_if(ks, [&](u128 k) { return is_prime(batch.number.candidate(k)); });
@@ -193,6 +195,61 @@ TEST_P(EngineConformance, AStacksSieveStrikesMostComposites) {
   }
 }
 
+// The rows are all of a short conic, with its pole and both kinds of mirror line.
+TEST_P(EngineConformance, AllOrbitsOfAConicGiveEachPrimeOnce) {
+  for (const u64 p : {521, 541, 577, 599, 601, 613}) {
+    for (const NumberKind kind : kBothKinds) {
+      for (const Form form : kBothForms) {
+        const Orbits orbits({p, kind}, form, 29);
+        const Batch batch = complete(batch_of(orbits, 0, static_cast<u64>(orbits.all_rows())));
+        EXPECT_EQ(inspect(batch, check_form(engine(), batch, random), kLeastRarity).flaw, "") << p;
+      }
+    }
+  }
+}
+
+// The exponents are on both sides of 2^32, and the greatest. The orbits are the smallest and the largest.
+TEST_P(EngineConformance, OrbitsAreRightAtBothEndsOfTheExponentsAndOfTheConic) {
+  for (const auto& [p, bits] : {std::pair<u64, int>{4294967291, 73},
+                                {4294967311, 73},
+                                {4294967311, 81},
+                                {(u64{1} << Orbits::kMostExponentBits) - 87, 89}}) {
+    ASSERT_TRUE(Forms::serves({{p}, bits - 1, bits}, SpaceKind::kOrbits));
+    for (const Form form : kBothForms) {
+      const Orbits orbits({p, kBothKinds[random() % 2]}, form, bits);
+      const u64 rows = 40 + 30000 / orbits.points();
+      const auto last = static_cast<u64>(orbits.all_rows() - rows);
+      for (const u64 first : {u64{0}, last, random() % last})
+        EXPECT_FALSE(check_form(engine(), complete(batch_of(orbits, first, rows)), random).samples.empty());
+    }
+  }
+}
+
+// The longest work takes several launches.
+TEST_P(EngineConformance, SpotsReportTheirPrimesInOrbitsOfEverySize) {
+  for (const int size_bits : {7, 10, 12, 15}) {
+    const Orbits orbits({exponent_for(76, size_bits), kBothKinds[random() % 2]}, kBothForms[size_bits % 2],
+                        76);
+    for (const u64 rows : {u64{1}, u64{7}, u64{700'000} / orbits.points()}) {
+      Batch batch = batch_of(orbits, random() % 1000000, rows, 0);
+      batch.window = 1;
+      check_form(engine(), complete(batch), random);
+    }
+  }
+}
+
+TEST_P(EngineConformance, AnOrbitsSieveStrikesMostComposites) {
+  constexpr u32 kLimit = 600;
+  for (const Form form : kBothForms) {
+    Batch batch = batch_of(Orbits({1500000001}, form, 73), 4321, 3000, kLimit);
+    batch.window = 1;
+    const Findings findings = engine().run(complete(batch));
+    ASSERT_EQ(findings.sieve_limit, kLimit);
+    const double perfect = batch.work.expected_primes(batch.number) * 0.5615 * 73 / std::log2(kLimit);
+    EXPECT_NEAR(static_cast<double>(findings.tested) / perfect, 1, 0.1);
+  }
+}
+
 TEST_P(EngineConformance, AFormsSamplesKeepToTheWindow) {
   for (const Form form : kBothForms) {
     const Patches patches({66362159}, form, 71);
@@ -233,7 +290,7 @@ TEST_P(EngineConformance, KnownFactorsAreFoundInTheirOwnRow) {
         if (!row) FAIL() << fmt::format("{} is in no row", known.factor);
         Batch batch = batch_of(patches, static_cast<u64>(*row / patches.rows()), *row % patches.rows(), 1, 0);
         batch.window = 1;
-        batch.work.patch_rows.narrow_to(known.k(), 1000);
+        batch.work.form_rows.narrow_to(known.k(), 1000);
         const Findings findings = check_form(engine(), complete(batch), random);
         EXPECT_EQ(std::ranges::count(findings.samples, known.k(), &Sample::k), 1)
             << fmt::format("{}", known.factor);
@@ -249,7 +306,7 @@ TEST_P(EngineConformance, FormsAndClassesMayBeInFlightTogether) {
   std::vector<Batch> batches;
   for (const int bits : {69, 70, 69}) {
     for (const Form form : kBothForms) {
-      batches.push_back(complete(batch_of({number, form, bits}, random() % 100000, 10, 20)));
+      batches.push_back(complete(batch_of(Patches(number, form, bits), random() % 100000, 10, 20)));
     }
     batches.push_back(complete({.number = number,
                                 .work = {.runs = {run_below(number, power_of_two(bits), bits, 500)}},

@@ -134,10 +134,17 @@ u64 exponent_for(int bits, int patch_bits) {
   return exponent;
 }
 
+Batch batch_of(const Orbits& orbits, u64 first_row, u64 rows, u32 sieve_limit) {
+  return {.number = orbits.number(),
+          .work = {.form_rows = FormRows::of(orbits, {first_row, first_row + rows})},
+          .window = kEveryResidue,
+          .sieve_limit = sieve_limit};
+}
+
 Batch batch_of(const Patches& patches, u64 patch, u64 first_row, u64 rows, u32 sieve_limit) {
   const u128 first = u128{patch} * patches.rows() + first_row;
   return {.number = patches.number(),
-          .work = {.patch_rows = PatchRows::of(patches, {first, first + rows})},
+          .work = {.form_rows = FormRows::of(patches, {first, first + rows})},
           .window = kEveryResidue,
           .sieve_limit = sieve_limit};
 }

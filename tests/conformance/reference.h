@@ -41,6 +41,7 @@ Batch wavefront_batch(const std::string& kernel, u64 count, const Number& number
 
 // Every survivor of these rows is to be reported. They are counted from the first row of `patch`.
 Batch batch_of(const Patches& patches, u64 patch, u64 first_row, u64 rows, u32 sieve_limit = 2000);
+Batch batch_of(const Orbits& orbits, u64 first_row, u64 rows, u32 sieve_limit = 2000);
 
 // Either form, any exponent, a few k-runs of `bits` bits, spots, and a random window and depth. It names no
 // kernel. Needs bits >= 24.

@@ -60,7 +60,7 @@ Batch form_batch(const Number& number, int bits, u128 rows, double job_size = 0)
   const Stage level{number, bits - 1, bits};
   return {.number = number,
           .kernel = "cpu_scalar96",
-          .work = {.patch_rows = {number, Form::kCubic, bits, {0, rows}, level.first_k(), level.last_k()}},
+          .work = {.form_rows = {number, Form::kCubic, bits, {0, rows}, level.first_k(), level.last_k()}},
           .job_size = job_size};
 }
 

@@ -4,6 +4,7 @@
 #include "conformance/reference.h"
 #include "engine/cpu/methods/class_sieve.h"
 #include "engine/cpu/methods/extract.h"
+#include "engine/cpu/methods/orbit_listing.h"
 #include "engine/cpu/methods/stack_sieve.h"
 #include "engine/cpu/methods/tile_sieve.h"
 #include "search/gmp.h"
@@ -118,12 +119,14 @@ TEST_P(CpuSieve, AStackLosesOnlyMultiplesAndPointsOutsideTheRing) {
     forms::StackTables tables(patches, {.pattern_limit = 60, .list_bytes = 256 << 20}, kLimit);
     const auto points = static_cast<u32>(patches.points());
     for (u32 done = 0; done < 30000; done += StackSieve::kPatches * points) {
-      std::vector<Point> origins(StackSieve::kPatches, patches.corner());
-      for (Point& each : origins) {
-        each.x += awkward_offset(patches.step().x, random);
-        each.y += awkward_offset(patches.step().y, random);
+      std::vector<Point> middles;
+      std::vector<Point> origins;
+      while (origins.size() < StackSieve::kPatches) {
+        const auto [x, y] = middles.emplace_back(
+            Point{awkward_offset(patches.step().x, random), awkward_offset(patches.step().y, random)});
+        origins.push_back({patches.corner().x + x, patches.corner().y + y});
       }
-      stack.sieve(patches, tables, origins);
+      stack.sieve(tables, middles);
       for (size_t patch = 0; patch < origins.size(); ++patch) {
         const std::span<const u32> survivors = stack.survivors(patch, 0, points);
         for (u32 bit = 0; bit < points; ++bit) {
@@ -135,6 +138,45 @@ TEST_P(CpuSieve, AStackLosesOnlyMultiplesAndPointsOutsideTheRing) {
           ASSERT_NE(gcd(mpz_class(primes / (form == Form::kOctic ? 2 : 6)), to_mpz(q)), 1) << bit;
         }
       }
+    }
+  }
+}
+
+TEST_P(CpuSieve, AStackOfOrbitsLosesOnlyMultiplesAndPointsOutsideTheRing) {
+  constexpr u32 kLimit = forms::StackTables::kGreatestListed;
+  constexpr i64 kExponent = (i64{1} << Orbits::kMostExponentBits) - 87;
+  const mpz_class primes = mpz_class::primorial(kLimit);
+  StackSieve stack;
+  for (const Form form : {Form::kOctic, Form::kCubic}) {
+    const Orbits orbits({kExponent}, form, form == Form::kOctic ? 88 : 91);
+    const forms::StackTables tables(orbits, {.pattern_limit = 60, .list_bytes = 256 << 20}, kLimit);
+    const auto offsets = orbits.offsets();
+    const Point extent = orbits.squared_up(orbits.corners()[2]);
+    for (size_t done = 0; done < 15000; done += offsets->size()) {
+      Point phased{awkward_offset(extent.x * kExponent, random),
+                   awkward_offset(extent.y * kExponent, random)};
+      if (orbits.is_cubic()) phased.x ^= (phased.x ^ phased.y) & 1;
+      const Point origin{orbits.is_cubic() ? (phased.x - phased.y) / 2 : phased.x, phased.y};
+      stack.sieve(tables, std::array{phased});
+      const std::span<const u32> survivors = stack.survivors(0, 0, orbits.points());
+      for (u32 bit = 0; bit < offsets->size(); ++bit) {
+        const u128 q = orbits.value(orbits.at(origin, (*offsets)[bit].steps));
+        if (bit_length(q) != orbits.bits() || std::ranges::binary_search(survivors, bit)) continue;
+        ASSERT_NE(gcd(mpz_class(primes / (form == Form::kOctic ? 2 : 6)), to_mpz(q)), 1) << bit;
+      }
+    }
+  }
+}
+
+// The short conics have poles, and origins on each side of the triangle.
+TEST_P(CpuSieve, ListsTheOrbitsThatTheSearchSpaceHas) {
+  for (const u64 p :
+       {u64{521}, u64{541}, u64{577}, u64{599}, u64{613}, u64{4294967291}, (u64{1} << 40) - 87}) {
+    for (const Form form : {Form::kOctic, Form::kCubic}) {
+      const Orbits orbits({p}, form, 2 * bit_length(p) + 9);
+      const u64 rows = std::min<u64>(orbits.all_rows(), kMostListedRows - random() % 40);
+      for (const u64 first : {u64{0}, static_cast<u64>(orbits.all_rows()) - rows})
+        EXPECT_EQ(list_orbits(orbits, first, rows), orbits.in_rows(first, rows)) << p;
     }
   }
 }

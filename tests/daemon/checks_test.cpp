@@ -11,8 +11,11 @@ using Checked = std::set<std::pair<std::string, Form>>;
 
 // The methods and forms through which a factor is to be found.
 Checked methods_checked(Checklist& checklist, const Stage& stage, const std::string& kernel = "any") {
-  const std::vector<MethodInfo> methods{
-      {"classes"}, {"small", 2000}, {"middling", 20'000}, {"large", ~u64{0}}};
+  const std::vector<MethodInfo> methods{{"classes"},
+                                        {"small", WorkKind::kPatches, 6000},
+                                        {"middling", WorkKind::kPatches, 20'000},
+                                        {"large", WorkKind::kPatches},
+                                        {"orbits", WorkKind::kOrbits}};
   Random random(1);
   Checked checked;
   for (const Check& each :
@@ -31,11 +34,12 @@ TEST(Checklist, AKernelFindsFactorsByEachMethodOnceBeforeItWorksByIt) {
   Checklist checklist;
   EXPECT_EQ(methods_checked(checklist, {{3321932899}, 68, 69}), Checked());
   EXPECT_EQ(methods_checked(checklist, {{147232741}, 76, 77}), both("large"));
-  Checked two = both("small");
-  two.merge(both("middling"));
-  EXPECT_EQ(methods_checked(checklist, {{900000011}, 74, 76}), two);
-  EXPECT_EQ(methods_checked(checklist, {{900000041}, 74, 76}), Checked());
-  EXPECT_EQ(methods_checked(checklist, {{900000053}, 75, 76}, "other"), both("middling"));
+  Checked three = both("small");
+  three.merge(both("middling"));
+  three.merge(both("orbits"));
+  EXPECT_EQ(methods_checked(checklist, {{900000011}, 75, 78}), three);
+  EXPECT_EQ(methods_checked(checklist, {{900000041}, 75, 78}), Checked());
+  EXPECT_EQ(methods_checked(checklist, {{900000053}, 75, 76}, "other"), both("orbits"));
 }
 
 }  // namespace

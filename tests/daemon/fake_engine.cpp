@@ -86,8 +86,7 @@ class FakeEngine final : public Engine {
         Clock::now() + Seconds(static_cast<double>(batch.work.size()) / std::stod(script_["rate"]));
     const bool is_work = batch.window != kEveryResidue && batch.window != 1;
     Batch searched = batch;
-    if (is_work && strikes("wrong-coset", batch))
-      searched.work.patch_rows.number.kind = NumberKind::kWagstaff;
+    if (is_work && strikes("wrong-coset", batch)) searched.work.form_rows.number.kind = NumberKind::kWagstaff;
     Findings findings = search(std::move(searched));
     if (!findings.samples.empty() &&
         (strikes("always-wrong", batch) ||
@@ -143,14 +142,15 @@ class FakeEngine final : public Engine {
     };
     if (strikes("lose", batch)) lose_if(batch, findings, spares_spots, is_lost);
     if (batch.work.form() != Form::kNone && strikes("lose-patches", batch)) {
-      const Patches patches = batch.work.patch_rows.patches();
-      lose_if(batch, findings, spares_spots,
-              [&](u128 q) { return is_lost(patches.locate(q).value_or(0) / patches.rows()); });
+      const FormRows& rows = batch.work.form_rows;
+      lose_if(batch, findings, spares_spots, [&](u128 q) {
+        return is_lost(rows.locate(q).value_or(0) / (rows.points() / rows.row_length()));
+      });
     }
     for (const FormFault& fault : kFormFaults) {
       if (!strikes(fault.name, batch)) continue;
       lose_if(batch, findings, spares_spots,
-              [&](u128 q) { return fault.loses(batch.work.patch_rows.patches(), q); });
+              [&](u128 q) { return fault.loses(batch.work.form_rows.patches(), q); });
     }
     if (strikes("skip", batch)) {
       auto work = batch.work;

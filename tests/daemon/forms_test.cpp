@@ -37,7 +37,7 @@ TEST_F(ByForms, WholeStagesGiveTheFactorsOfTheClasses) {
   EXPECT_EQ(device().faults, 0);
 }
 
-TEST_F(ByForms, WholeStagesOfSmallPatchesGiveTheFactorsOfTheClasses) {
+TEST_F(ByForms, WholeStagesOfSmallPatchesOrOrbitsGiveTheFactorsOfTheClasses) {
   start("", {.devices = "c", .threads = 1});
   std::map<Form, int> found;
   for (u64 p = 521; p < 720; p += 2) {
@@ -45,7 +45,8 @@ TEST_F(ByForms, WholeStagesOfSmallPatchesGiveTheFactorsOfTheClasses) {
     const Stage stage{
         {p, p % 4 == 1 ? NumberKind::kMersenne : NumberKind::kWagstaff}, 1, 16 + bit_length(u128{p} * p)};
     const std::set<u128> factors = work(stage).factors;
-    expect_right(work(Assignment{{.stage = stage, .space = SpaceKind::kSmallForms}}), factors);
+    for (const SpaceKind space : {SpaceKind::kSmallForms, SpaceKind::kOrbits})
+      expect_right(work(Assignment{{.stage = stage, .space = space}}), factors);
     for (const u128 q : factors) found[form_of(q)] += q > power_of_two(stage.hi - 5) ? 1 : 0;
   }
   EXPECT_GT(found[Form::kOctic], 0);

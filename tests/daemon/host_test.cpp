@@ -32,10 +32,11 @@ TEST(Division, HoldsEachBatchToTheSearchSpace) {
       EXPECT_NE(flaw_after([](Work& work) { --work.runs.front().count; }), "");
       EXPECT_NE(flaw_after([](Work& work) { work.runs.back().first += kClassModulus; }), "");
     } else {
-      EXPECT_NE(flaw_after([](Work& work) { --work.patch_rows.rows.end; }), "");
-      EXPECT_NE(flaw_after([](Work& work) { ++work.patch_rows.rows.begin, ++work.patch_rows.rows.end; }), "");
-      EXPECT_NE(flaw_after([](Work& work) { --work.patch_rows.greatest_k; }), "");
-      EXPECT_NE(flaw_after([](Work& work) { work.patch_rows.number.kind = NumberKind::kWagstaff; }), "");
+      EXPECT_NE(flaw_after([](Work& work) { --work.form_rows.rows.end; }), "");
+      EXPECT_NE(flaw_after([](Work& work) { ++work.form_rows.rows.begin, ++work.form_rows.rows.end; }), "");
+      EXPECT_NE(flaw_after([](Work& work) { --work.form_rows.greatest_k; }), "");
+      EXPECT_NE(flaw_after([](Work& work) { work.form_rows.by_orbits = true; }), "");
+      EXPECT_NE(flaw_after([](Work& work) { work.form_rows.number.kind = NumberKind::kWagstaff; }), "");
     }
   }
 }

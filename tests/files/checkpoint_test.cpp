@@ -155,8 +155,8 @@ TEST_F(Checkpoints, ABegunStageKeepsItsRuleForTheForms) {
   const Stage stage{{50611609}, 66, 69};
   box.write("worktodo.txt", "Factor=N/A,50611609,66,69\n");
   settings.stages = false;
-  EXPECT_EQ(resume().progress.space, SpaceKind::kSmallForms);
-  for (const SpaceKind space : {SpaceKind::kForms, SpaceKind::kSmallForms}) {
+  EXPECT_EQ(resume().progress.space, SpaceKind::kOrbits);
+  for (const SpaceKind space : {SpaceKind::kForms, SpaceKind::kSmallForms, SpaceKind::kOrbits}) {
     write_checkpoint("M50611609.ckp", {.stage = stage, .milliseconds = 5, .space = space});
     EXPECT_EQ(resume().progress, (Progress{.stage = stage, .milliseconds = 5, .space = space}));
   }

@@ -58,6 +58,8 @@ TEST_F(Simulator, EveryKernelIsCleanInTheSmallestShape) {
                     .group = 32,
                     .form_group = 32,
                     .stack_group = 32,
+                    .orbit_group = 32,
+                    .orbit_words = kLeastOrbitWords,
                     .lanes = 1,
                     .form_lanes = 1,
                     .queues = 2,
@@ -97,7 +99,7 @@ TEST_F(Simulator, DISABLED_TheLargestShapeIsClean) { expect_large_shape_right(de
 void expect_form_right(Engine& engine, const Patches& patches, u32 rows, u64 length, u32 limit) {
   const Stage level{patches.number(), patches.bits() - 1, patches.bits()};
   Batch batch = conformance::batch_of(patches, 3, patches.rows() / 2, rows, limit);
-  batch.work.patch_rows.narrow_to(level.last_k(), length);
+  batch.work.form_rows.narrow_to(level.last_k(), length);
   batch.kernel = conformance::kernel_for(engine, batch);
   Random random(1);
   conformance::scatter_spots(batch, random);
@@ -135,6 +137,26 @@ TEST_F(Simulator, StacksAreCleanInASmallAndAFullSizedGroup) {
   const auto engine = engine_in(shape, {"cl_int87", "cl_int96"}, {}, device);
   expect_form_right(*engine, {{523}, Form::kCubic, 31}, 400, 1000, 400);
   expect_form_right(*engine, {{conformance::exponent_for(96, 15)}, Form::kOctic, 96}, 2, 1000, 2500);
+}
+
+// The first has the conic's ends, its pole and its mirror lines. The last stack of each is partly filled.
+TEST_F(Simulator, OrbitsAreCleanInASmallAndAFullSizedGroup) {
+  const auto expect_orbits_right = [&](const Shape& shape, const Orbits& orbits, u64 first, u64 rows) {
+    const auto engine = engine_in(shape, {"cl_int96", "cl_int87"}, {}, device);
+    Batch batch = conformance::batch_of(orbits, first, rows, 700);
+    batch.kernel = conformance::kernel_for(*engine, batch);
+    Random random(1);
+    conformance::scatter_spots(batch, random);
+    const Findings findings = engine->run(batch);
+    EXPECT_EQ(inspect(batch, findings, kEveryResidue).flaw, "");
+    EXPECT_FALSE(findings.samples.empty());
+  };
+  Shape shape = kSmallShape;
+  expect_orbits_right(shape, {{577}, Form::kCubic, 27}, 0, 289);
+  shape.tile_bits = 1 << 18;
+  shape.set_groups(128);
+  shape.orbit_words = kOrbitWords;
+  expect_orbits_right(shape, {{1099511627689}, Form::kOctic, 90}, 549755813000, 30);
 }
 
 TEST_F(Simulator, TheHostsSieveFeedsItCleanly) {

@@ -30,6 +30,8 @@ constexpr Shape kSmallShape{.tile_bits = 1 << 13,
                             .group = 32,
                             .form_group = 32,
                             .stack_group = 32,
+                            .orbit_group = 32,
+                            .orbit_words = kLeastOrbitWords,
                             .lanes = 2,
                             .form_lanes = 2,
                             .queues = 3,
@@ -39,11 +41,12 @@ constexpr Shape kSmallShape{.tile_bits = 1 << 13,
                             .dense_limit = 400,
                             .medium_limit = 20000,
                             .depth = 1 << 22,
-                            .list_bytes = 1 << 16};
+                            .list_bytes = 1 << 16,
+                            .orbit_list_bytes = 1 << 18};
 
 inline std::string method_for(const Patches& patches, const Shape& shape) {
   const std::vector<MethodInfo> methods = describe(make_methods(), shape);
-  return methods[mfaktd::method_for(methods, {.work = {.patch_rows = PatchRows::of(patches, {0, 1})}})].name;
+  return methods[mfaktd::method_for(methods, {.work = {.form_rows = FormRows::of(patches, {0, 1})}})].name;
 }
 
 // No names give every kernel that the device can run.

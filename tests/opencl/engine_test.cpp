@@ -4,6 +4,7 @@
 #include "engine/cpu/cpu.h"
 #include "engine/methods/check_work.h"
 #include "engine/methods/phases.h"
+#include "engine/methods/stack_tables.h"
 #include "opencl/device.h"
 #include "search/inspection.h"
 
@@ -77,8 +78,10 @@ opencl::Shape full_sized_shape() {
   shape.tile_bits = 1 << 18;
   shape.set_groups(256);
   shape.stack_group = 128;
+  shape.orbit_words = opencl::kOrbitWords;
   shape.form_lanes = 1;
   shape.list_bytes = 16 << 20;
+  shape.orbit_list_bytes = 48 << 20;
   return shape;
 }
 
@@ -117,6 +120,22 @@ TEST(OpenClEngine, PatchesOfEverySizeKeepEveryPrimeAtTheirGreatestDepth) {
   }
 }
 
+// The phases have their least margin at the greatest exponent. The sizes give the tallest stacks and the
+// lowest.
+TEST(OpenClEngine, OrbitsKeepEveryPrimeAtTheirGreatestDepth) {
+  const auto engine = with_full_sized_stacks();
+  for (const Form form : {Form::kOctic, Form::kCubic}) {
+    for (const int bits : {88, 96}) {
+      const Orbits orbits({(u64{1} << Orbits::kMostExponentBits) - 87}, form, bits);
+      Batch batch = batch_of(orbits, 123456789012, 400000 / orbits.points(), 1 << 20);
+      batch.kernel = "cl_int96";
+      const Findings findings = engine->run(batch);
+      EXPECT_EQ(findings.sieve_limit, forms::StackTables::kGreatestListed);
+      EXPECT_EQ(form_breach(batch, findings), "");
+    }
+  }
+}
+
 // By Mertens's theorem the survivors fall as 1 / ln limit. Lists and walks alone would leave a sixth more.
 TEST(OpenClEngine, BlocksStrikeNearlyAllHitsOfTheSparsePrimes) {
   constexpr u32 kShallow = 1000;
@@ -146,7 +165,7 @@ TEST(OpenClEngine, EachMethodFindsAFactorOfEachFormAtEachSizeOfTile) {
     shape.tile_bits = tile_bits;
     shape.list_bytes = list_bytes;
     const std::vector<MethodInfo> methods = describe(opencl::make_methods(), shape);
-    EXPECT_EQ(methods.size(), tile_bits == 1 << 19 ? 4 : 5);  // there half a tile holds the largest stacks
+    EXPECT_EQ(methods.size(), tile_bits == 1 << 19 ? 5 : 6);  // there half a tile holds the largest stacks
     for (const MethodInfo& method : methods) {
       for (const opencl::Arithmetic& each : opencl::arithmetics())
         EXPECT_EQ(check_work(method, each.info, random).size(), method.name == "classes" ? 0 : 2)

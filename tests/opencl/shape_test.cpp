@@ -37,6 +37,8 @@ TEST(Shape, TheDefaultOnAnH100IsTheOneMeasuredBestForTheWavefront) {
                    .group = 256,
                    .form_group = 256,
                    .stack_group = 256,
+                   .orbit_group = 128,
+                   .orbit_words = 4096,
                    .lanes = 1,
                    .form_lanes = 1,
                    .queues = 4,
@@ -46,7 +48,8 @@ TEST(Shape, TheDefaultOnAnH100IsTheOneMeasuredBestForTheWavefront) {
                    .dense_limit = 1 << 11,
                    .medium_limit = 1 << 20,
                    .depth = 1 << 25,
-                   .list_bytes = 16 << 20};
+                   .list_bytes = 16 << 20,
+                   .orbit_list_bytes = 48 << 20};
   EXPECT_EQ(default_shape(card(132, u64{80} << 30, 49152, 1024)), best);
 }
 

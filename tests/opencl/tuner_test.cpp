@@ -167,14 +167,15 @@ TEST_F(Tuner, TheFormsDecideTheTileAndTheirGroupEvenIfCompilingIsSlow) {
 }
 
 TEST_F(Tuner, EachMethodGetsTheGroupThatSuitsIt) {
-  const std::map<std::string, u32> best{{"classes", 512}, {"tiles", 64}, {"stacks", 128}};
+  const std::map<std::string, u32> best{{"classes", 512}, {"tiles", 64}, {"stacks", 128}, {"orbits", 256}};
   const auto rate = [&](const Trial& trial) {
     return trial.method == nullptr
                ? 4e10
                : 4e10 * nearness(trial.shape.*trial.method->traits.group, best.at(method_of(trial)));
   };
   const Shape shape = tune_on(card(40, 65536), rate).shape;
-  EXPECT_EQ(std::tuple(shape.group, shape.form_group, shape.stack_group), std::tuple(512, 64, 128));
+  EXPECT_EQ(std::tuple(shape.group, shape.form_group, shape.stack_group, shape.orbit_group),
+            std::tuple(512, 64, 128, 256));
 }
 
 TEST_F(Tuner, HalfTheGroupWithTwiceTheLanesIsFoundThoughEachAloneLoses) {
@@ -185,6 +186,13 @@ TEST_F(Tuner, HalfTheGroupWithTwiceTheLanesIsFoundThoughEachAloneLoses) {
   const Shape shape = tune_on(card(132, 49152), rate).shape;
   EXPECT_EQ(shape.form_group, 128);
   EXPECT_EQ(shape.form_lanes, 2);
+}
+
+TEST_F(Tuner, TheOrbitsListsShrinkToFitTheCache) {
+  const auto rate = [](const Trial& trial) {
+    return 4e10 * (method_of(trial) == "orbits" ? nearness(trial.shape.orbit_list_bytes, 6 << 20) : 1);
+  };
+  EXPECT_NEAR(tune_on(card(132, 49152), rate).shape.orbit_list_bytes, 6 << 20, 1 << 20);
 }
 
 TEST_F(Tuner, TheStacksListsShrinkToFitTheCache) {
@@ -267,6 +275,7 @@ TEST_F(Tuner, SizesThatSuitTheCardAreKeptWhateverItsRate) {
     };
     Shape tuned = tune_on(h100, rate).shape;
     tuned.unroll = 0;
+    tuned.orbit_launch = 1;
     EXPECT_EQ(tuned, best) << speed;
   }
 }

@@ -14,15 +14,17 @@ namespace {
 
 constexpr NumberKind kWagstaff = NumberKind::kWagstaff;
 
-// A stage, and the bit level above which it has the forms.
+// A stage, and the bit level above which it has the forms. With orbits, the cubic may start some levels
+// later.
 struct Case {
   Stage stage;
   int forms_lo;
   SpaceKind kind = SpaceKind::kForms;
+  int octic_levels = 0;
 };
 
 // The wavefront, more levels than get the forms, the greatest exponents, the widest patches and the least.
-// Then small patches, down to the least, and with the greatest exponent.
+// Then small patches, down to the least, and with the greatest exponent. Then orbits likewise.
 constexpr Case kCases[] = {
     {{{147232741}, 68, 77}, 71},
     {{{147232741, kWagstaff}, 70, 80}, 74},
@@ -34,6 +36,9 @@ constexpr Case kCases[] = {
     {{{719, kWagstaff}, 1, 36}, 35},
     {{{900000011}, 68, 76}, 71, SpaceKind::kSmallForms},
     {{{4398046511093, kWagstaff}, 94, 96}, 95, SpaceKind::kSmallForms},
+    {{{900000011}, 68, 78}, 72, SpaceKind::kOrbits},
+    {{{1500000001}, 68, 74}, 69, SpaceKind::kOrbits, 2},
+    {{{1099511627689, kWagstaff}, 87, 90}, 88, SpaceKind::kOrbits, 2},
 };
 
 u128 below(u128 end, Random& random) {
@@ -41,9 +46,13 @@ u128 below(u128 end, Random& random) {
   return (high << 64 | random()) % end;
 }
 
+bool is_by_form(const Case& each, u128 q) {
+  return bit_length(q) > each.forms_lo + (form_of(q) == Form::kCubic ? each.octic_levels : 0);
+}
+
 bool is_due(const Case& each, u128 q) {
   const NumberKind kind = each.stage.number.kind;
-  return bit_length(q) > each.forms_lo ? due_form(kind, q).has_value() : base_is_square(kind, q);
+  return is_by_form(each, q) ? due_form(kind, q).has_value() : base_is_square(kind, q);
 }
 
 // How often the work lists this k. Rows can be very long, so only their points with this k are listed.
@@ -51,7 +60,7 @@ i64 count_in(std::vector<Work> all, u128 k) {
   i64 count = 0;
   for (Work& work : all) {
     if (k < work.least_k() || k > work.greatest_k()) continue;
-    work.patch_rows.least_k = work.patch_rows.greatest_k = k;
+    work.form_rows.least_k = work.form_rows.greatest_k = k;
     count += std::ranges::count(work.list(), k);
   }
   return count;
@@ -85,13 +94,19 @@ TEST(Forms, ServeOnlyPatchesOfMiddlingSize) {
   }
 }
 
-TEST(Forms, AStageHasTheSmallFormsOnlyIfTheyAddALevel) {
+TEST(Forms, AStageHasOrbitsOrSmallFormsOnlyIfTheyAddALevel) {
   const auto space = [](const Stage& stage) { return name_of(space_for(stage, true)); };
   EXPECT_EQ(space({{147232741}, 76, 77}), "forms");
   EXPECT_EQ(space({{147232741}, 60, 77}), "forms");  // the seventh level has small patches
-  EXPECT_EQ(space({{147232741}, 70, 76}), "small-forms");
-  EXPECT_EQ(space({{4294967291}, 75, 76}), "small-forms");
-  EXPECT_EQ(space({{4294967311}, 75, 76}), "classes");
+  EXPECT_EQ(space({{147232741}, 70, 76}), "orbits");
+  EXPECT_EQ(space({{3321932899}, 71, 72}), "orbits");
+  EXPECT_EQ(space({{3321932899}, 70, 71}), "classes");
+  EXPECT_EQ(space({{1000003}, 54, 55}), "classes");  // too short to repay the tables
+  EXPECT_EQ(space({{1099511627689}, 91, 92}), "orbits");
+  EXPECT_EQ(space({{1099511627791}, 92, 93}), "small-forms");
+  EXPECT_EQ(space_named("small-forms", {{4294967291}, 75, 76}), SpaceKind::kSmallForms);
+  EXPECT_EQ(space_named("small-forms", {{4294967311}, 75, 76}), std::nullopt);
+  EXPECT_EQ(space_named("orbits", {{147232741}, 76, 77}), std::nullopt);
   EXPECT_EQ(space_named("forms", {{147232741}, 70, 76}), SpaceKind::kForms);
   EXPECT_EQ(space_named("forms", {{900000011}, 75, 76}), std::nullopt);
   EXPECT_EQ(space_named("small-forms", {{147232741}, 76, 77}), std::nullopt);
@@ -101,7 +116,9 @@ TEST(Forms, WholeStagesHoldEachDuePrimeOnceAndAsManyAsExpected) {
   Random random(1);
   for (const Case& each : {Case{{{719}, 35, 37}, 35}, Case{{{709, kWagstaff}, 32, 36}, 35},
                            Case{{{1031}, 30, 35}, 32, SpaceKind::kSmallForms},
-                           Case{{{1019, kWagstaff}, 30, 34}, 31, SpaceKind::kSmallForms}}) {
+                           Case{{{1019, kWagstaff}, 30, 34}, 31, SpaceKind::kSmallForms},
+                           Case{{{1031}, 27, 33}, 28, SpaceKind::kOrbits, 2},
+                           Case{{{1019, kWagstaff}, 27, 32}, 28, SpaceKind::kOrbits, 2}}) {
     const Stage& stage = each.stage;
     SCOPED_TRACE(stage.label());
     const Forms forms(stage, each.kind);
@@ -163,7 +180,7 @@ TEST(Forms, LocateEachDuePrimeAtTheOneIndexWhoseWorkHoldsIt) {
           EXPECT_EQ(count_in(forms.work(near, stage), k), 1);
           const SearchSpace::Part& part = parts.at(forms.part_of(q));
           EXPECT_TRUE(part.levels.holds(q));
-          EXPECT_EQ(part.form, bit_length(q) > each.forms_lo ? due_form(number.kind, q) : Form::kNone);
+          EXPECT_EQ(part.form, is_by_form(each, q) ? due_form(number.kind, q) : Form::kNone);
         }
       }
     }
@@ -206,7 +223,7 @@ TEST(Forms, EdgesAreShortAndNeverEmptyAndReachBothEnds) {
     const Forms forms(each.stage, each.kind);
     const auto [number, lo, hi] = each.stage;
     for (const Stage& levels : {Stage{number, std::max(lo, 30), hi}, {number, hi - 1, hi}}) {
-      for (const u64 length : {2, 64, 1000}) {
+      for (const u64 length : {8, 64, 1000}) {
         SCOPED_TRACE(levels.label() + " " + std::to_string(length));
         std::vector<u128> all;
         for (const Work& work : forms.edges(levels, length)) {

@@ -73,5 +73,20 @@ TEST(Numbering, OfIndexesIsFixed) {
   EXPECT_EQ(index(small, "1770887431282579451137"), 8341837361846);   // below the forms' levels
 }
 
+// The rows were worked out apart from this code, by the definition in docs/dev/mathematics.md.
+TEST(Numbering, OfOrbitsIsFixed) {
+  const Forms forms({{1500000001}, 68, 74}, SpaceKind::kOrbits);
+  const auto unit = [&](std::string_view q) { return forms.unit_of(parse_decimal(q).value_or(0)); };
+  EXPECT_EQ(unit("10226439202801626130657"), 230014126);  // octic
+  EXPECT_EQ(unit("3444578221753385479639"), 190883911);   // cubic, in its least orbits
+  EXPECT_EQ(unit("998571741749714494057"), 136434722);    // octic, likewise
+  // The primes on both sides of the level's limits for octic orbits, and for cubic ones.
+  const auto parts = [](u64 p) { return Forms({{p}, 70, 71}, SpaceKind::kOrbits).parts({}).size(); };
+  EXPECT_FALSE(Forms::serves({{2863311551}, 70, 71}, SpaceKind::kOrbits));
+  EXPECT_EQ(parts(2863311511), 2);
+  EXPECT_EQ(parts(1358187923), 2);
+  EXPECT_EQ(parts(1358187913), 3);
+}
+
 }  // namespace
 }  // namespace mfaktd

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "form_oracle.h"
-#include "search/patch_rows.h"
+#include "search/form_rows.h"
 #include "search/spots.h"
 #include "search/stage.h"
 #include "search/work.h"
@@ -13,14 +13,14 @@
 namespace mfaktd {
 namespace {
 
-PatchRows rows_of(const Patches& patches, Interval rows) {
+FormRows rows_of(const Patches& patches, Interval rows) {
   const Stage level{patches.number(), patches.bits() - 1, patches.bits()};
   return {level.number, patches.form(), level.hi, rows, level.first_k(), level.last_k()};
 }
 
-std::vector<u128> primes_in(const PatchRows& rows) {
+std::vector<u128> primes_in(const FormRows& rows) {
   std::vector<u128> primes;
-  for (const u128 k : Work{.patch_rows = rows}.list()) {
+  for (const u128 k : Work{.form_rows = rows}.list()) {
     if (is_prime(rows.number.candidate(k))) primes.push_back(rows.number.candidate(k));
   }
   std::ranges::sort(primes);
@@ -39,7 +39,7 @@ void check_cover(const Patches& patches, const std::vector<u128>& primes,
     if (!row) continue;
     due.push_back(q);
     EXPECT_TRUE(has_power_character(kind, patches.form(), q));
-    EXPECT_EQ(std::ranges::count(Work{.patch_rows = rows_of(patches, {*row, *row + 1})}.list(),
+    EXPECT_EQ(std::ranges::count(Work{.form_rows = rows_of(patches, {*row, *row + 1})}.list(),
                                  patches.number().k_of(q)),
               1);
     const Point origin = patches.origins(*row / patches.rows(), 1)[0];
@@ -83,14 +83,14 @@ TEST(Patches, ListExactlyThePointsThatAreCandidatesUpToBothEndsOfARange) {
     for (const NumberKind kind : kBothKinds) {
       for (const Form form : kBothForms) {
         const Patches patches({p, kind}, form, 20);
-        PatchRows rows = rows_of(patches, {0, patches.all_rows()});
+        FormRows rows = rows_of(patches, {0, patches.all_rows()});
         for (int narrowings = 0; narrowings < 4; ++narrowings) {
           std::vector<u128> ks;
           const auto k_at = rows.k_at_point();
           for (u64 point = 0; point < patches.count() * patches.points(); ++point) {
             if (const auto k = k_at(point)) ks.push_back(*k);
           }
-          ASSERT_EQ(Work{.patch_rows = rows}.list(), ks) << p;
+          ASSERT_EQ(Work{.form_rows = rows}.list(), ks) << p;
           const u128 one = ks[random() % ks.size()];
           const u128 other = ks[random() % ks.size()];
           std::tie(rows.least_k, rows.greatest_k) = std::minmax(one, other);

@@ -24,7 +24,7 @@ class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(const Options& options) {
     const size_t count = options.threads > 0 ? options.threads : os::usable_processors();
-    for (const auto make : {make_classes, make_tiles, make_stacks})
+    for (const auto make : {make_classes, make_tiles, make_stacks, make_orbits})
       infos_.push_back(methods_.emplace_back(make(count))->info());
     try {
       for (size_t i = 0; i < count; ++i) {

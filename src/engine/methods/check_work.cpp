@@ -19,13 +19,17 @@ std::vector<std::pair<KnownFactor, Work>> check_work(const MethodInfo& method, c
   std::set<Form> forms;
   for (const auto& [exponent, decimal] : kFactors) {
     const u128 q = parse_decimal(decimal).value_or(0);
-    const Patches patches({exponent}, form_of(q), bit_length(q));
-    if (patches.points() > method.most_points || patches.bits() <= kernel.min_bits ||
-        patches.bits() > kernel.max_bits || !forms.insert(patches.form()).second)
+    const int bits = bit_length(q);
+    const bool by_orbits = method.takes == WorkKind::kOrbits;
+    if (by_orbits && q / exponent / exponent >= power_of_two(Orbits::kMostSizeBits)) continue;
+    const FormRows level = by_orbits ? FormRows::of(Orbits({exponent}, form_of(q), bits), {})
+                                     : FormRows::of(Patches({exponent}, form_of(q), bits), {});
+    if (method.takes == WorkKind::kClasses || level.points() > method.most_points ||
+        bits <= kernel.min_bits || bits > kernel.max_bits || !forms.insert(level.form).second)
       continue;
-    const u64 rows = kLargestTile / patches.columns();
-    const u128 first = patches.locate(q).value_or(rows) - random() % rows;
-    all.push_back({{{exponent}, q}, {.patch_rows = PatchRows::of(patches, {first, first + rows})}});
+    const u64 rows = kLargestTile / level.row_length();
+    const u128 first = level.locate(q).value_or(rows) - random() % rows;
+    all.push_back({{{exponent}, q}, {.form_rows = level.with_rows({first, first + rows})}});
   }
   return all;
 }

@@ -15,10 +15,10 @@ int least_bits_in_range(const Batch& batch, const KernelInfo& kernel) {
 }
 
 std::size_t method_for(std::span<const MethodInfo> methods, const Batch& batch) {
-  const u64 points = batch.work.form() == Form::kNone ? 0 : batch.work.patch_rows.patches().points();
+  const u64 points = batch.work.form() == Form::kNone ? 0 : batch.work.form_rows.points();
   const MethodInfo* best = nullptr;
   for (const MethodInfo& each : methods) {
-    const bool takes = points <= each.most_points && (points == 0) == (each.most_points == 0);
+    const bool takes = each.takes == batch.work.kind() && points <= each.most_points;
     if (takes &&
         (batch.method.empty() ? !best || each.most_points < best->most_points : each.name == batch.method))
       best = &each;

@@ -2,6 +2,7 @@
 // milliseconds to make, and holds some megabytes.
 #pragma once
 
+#include <cmath>
 #include <list>
 #include <memory>
 #include <stdexcept>
@@ -17,18 +18,19 @@ namespace mfaktd::forms {
 // same whatever its size, and spares 2 / l of its tests. So the best depth is proportional to that size, and
 // to the cost of a test. The optimum is flat: a quarter less or a third more costs under 1%.
 struct DepthRule {
-  double by_size;  // for each candidate of a tile, or each point of a small patch
+  double by_size;  // for each candidate of a tile or an orbit, or each point of a small patch
   double by_job;   // for each index of the job; a small patch's tables take longer by its points
   u32 greatest = ~0U;
+  double by_cache = HUGE_VAL;  // for orbits, whose lists cost more as they outgrow the nearest caches
 };
 
 // `EngineTables` are made from the common tables for a `Layout`: a Tiling or a StackBudget.
 template <class EngineTables, class Layout>
 class Planner {
  public:
-  // Passes any further arguments on to the tables. Throws std::invalid_argument if the candidates are too
-  // small to sieve.
-  std::shared_ptr<const EngineTables> tables_for(const Batch& batch, const Patches& patches,
+  // `patches` may be orbits. Passes any further arguments on to the tables. Throws std::invalid_argument if
+  // the candidates are too small to sieve.
+  std::shared_ptr<const EngineTables> tables_for(const Batch& batch, const auto& patches,
                                                  const Layout& layout, const DepthRule& rule,
                                                  const auto&... more) {
     constexpr size_t kMostKept = 12;  // both forms of the six levels that a stage can have
@@ -60,6 +62,11 @@ class Planner {
     constexpr double kExtraPoints = 230;  // fits the best depths of the smallest patches on an H200
     const auto points = static_cast<double>(patches.points());
     return fitted_depth(rule.by_size * (points + kExtraPoints), rule.by_job * job_size / points);
+  }
+  static u32 depth(const Orbits& orbits, const StackBudget& /*budget*/, const DepthRule& rule,
+                   double job_size) {
+    return fitted_depth(1 / (1 / (rule.by_size * orbits.candidates()) + 1 / rule.by_cache),
+                        rule.by_job * job_size / orbits.points());
   }
 
   Number number_;

@@ -1,25 +1,20 @@
-// The sieve for the small patches of one form in one bit level. Its tables serve every patch, and both
-// engines.
+// The sieve for the small patches or the orbits of one form in one bit level. Its tables serve all of them,
+// and both engines.
 //
-// A patch is a bitmap with its rows packed. What a root strikes there depends only on its phase, so tables
-// take the place of walks. docs/dev/mathematics.md shows that only multiples and points outside the ring are
-// struck.
+// Each is a short bitmap. What a root strikes there depends only on its phase, so tables take the place of
+// walks. docs/dev/mathematics.md shows that only multiples and points outside the ring are struck.
 #pragma once
 
 #include <array>
 #include <vector>
 
 #include "engine/methods/sparse_primes.h"
+#include "engine/methods/stack_grid.h"
 
 namespace mfaktd::forms {
 
 // The most points of a patch that may be sieved in a stack.
 constexpr u32 kMostStackPoints = 65000;
-
-// In whole vectors of four.
-inline u32 stack_words(const Patches& patches) {
-  return static_cast<u32>(divide_up<u64>(patches.points(), 128) * 4);
-}
 
 // The hits in each list of this kind.
 constexpr u32 list_length(size_t kind) { return 8U >> kind; }
@@ -27,8 +22,8 @@ constexpr u32 list_length(size_t kind) { return 8U >> kind; }
 struct StackBudget {
   u32 pattern_limit = 0;    // the primes below this are struck by tables of whole patches; at most 4096
   u32 list_bytes = 0;       // the lists end before the first prime that would pass this
-  u32 hits_a_miss = 20;     // a prime's lists are the shortest that miss at most one hit in so many
-  bool has_sparse = false;  // whether the primes with few hits are sparse, or have lists like the rest
+  double least_worth = 0;   // the least share of a prime's lists in which a place must hold a candidate
+  bool has_sparse = false;  // whether the primes with few hits are sparse, or have lists; orbits have lists
 
   friend bool operator==(const StackBudget&, const StackBudget&) = default;
 };
@@ -36,12 +31,13 @@ struct StackBudget {
 struct StackTables {
   // Needs at most kMostStackPoints, and a limit of at most greatest_limit() that is below every candidate.
   StackTables(const Patches& patches, const StackBudget& budget, u32 its_limit);
+  StackTables(const Orbits& orbits, const StackBudget& budget, u32 its_limit);
 
   // A greater prime's phase, made from pieces, could err by half a column.
   static constexpr u32 kGreatestListed = 1 << 14;
   static constexpr size_t kSpareWords = 16;  // follow the patterns, for a vector that reads past their end
 
-  u32 words;  // of a patch
+  u32 words = 0;  // of a patch or an orbit
   u32 limit;
   std::vector<Pattern> patterns;  // the first strikes what lies outside the ring, and the last word's padding
   std::vector<u32> pattern_words;
@@ -50,7 +46,7 @@ struct StackTables {
   SparseTables sparse;
 };
 
-// The pieces of the x or the y of a patch's middle point, which is from 0 to 2^46.
+// The pieces of the x or the y of the point that phases are taken at, which is from 0 to 2^46.
 struct Pieces {
   explicit Pieces(i64 n = 0) {
     constexpr i64 kHalf = 1 << (kPieceBits - 1);

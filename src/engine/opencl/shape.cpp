@@ -19,6 +19,7 @@ constexpr u32 kUsualTile = u32{1} << 18;
 constexpr u32 kMostLanes = 4;
 constexpr u32 kMostDepth = u32{1} << 30;
 constexpr u32 kMostListBytes = u32{16} << 20;  // twice this halves the rate of an H200
+constexpr u32 kMostOrbitListBytes = u32{48} << 20;
 constexpr u64 kPatternBytes = u64{5} << 20;
 
 // Dusart's bound on the count of primes, at 4 bytes each.
@@ -35,8 +36,9 @@ bool phases_stay_exact(const Shape& shape) {
 }
 
 bool fits_locally(const Shape& shape, const DeviceInfo& device) {
-  return shape.local_bytes() <= device.local_memory && shape.largest_group() <= device.largest_group &&
-         shape.tile_bits >= 64 * shape.largest_group();
+  const u32 orbit_bytes = 4 * (shape.orbit_words + survivor_room(shape.orbit_group)) + 256;
+  return std::max(shape.local_bytes(), orbit_bytes) <= device.local_memory &&
+         shape.largest_group() <= device.largest_group && shape.tile_bits >= 64 * shape.largest_group();
 }
 
 // One group's sieve hides under another's arithmetic only if a processor holds both.
@@ -45,14 +47,16 @@ bool leaves_room_for_another_group(const Shape& shape, const DeviceInfo& device)
 }
 
 bool fits_globally(const Shape& shape, const DeviceInfo& device) {
-  constexpr u64 kMostBytes = u64{400} << 20;  // the driver's own context takes up to 600 MiB more
+  constexpr u64 kMostBytes = u64{500} << 20;  // the driver's own context takes up to 600 MiB more
   const u64 launch_bits = shape.launch_bits();
   const u64 primes = table_bytes(shape.depth);
-  const u64 phases = 2 * table_bytes(shape.medium_limit) * kMaxSlices;
+  const u64 phases = 2 * table_bytes(shape.medium_limit) * kFullSlices * 4 / 3;
   const u64 marks = 2 * launch_bits / 8;
-  const u64 total = kPatternBytes + 2 * primes + shape.queues * (primes + phases + marks);
+  const u64 total =
+      kPatternBytes + 2 * primes + shape.queues * (primes + phases + marks + 16 * u64{shape.listed_orbits()});
   return launch_bits <= kMostLaunchBits && total <= std::min(kMostBytes, device.memory / 2) &&
-         std::max({kPatternBytes, u64{shape.list_bytes}, primes, phases, marks}) <= device.largest_buffer;
+         std::max({kPatternBytes, u64{shape.list_bytes}, u64{shape.orbit_list_bytes}, primes, phases, marks,
+                   16 * u64{shape.listed_orbits()}}) <= device.largest_buffer;
 }
 
 }  // namespace
@@ -60,7 +64,8 @@ bool fits_globally(const Shape& shape, const DeviceInfo& device) {
 bool fits(const Shape& shape, const DeviceInfo& device) {
   const auto is_group = [](u32 size) { return std::has_single_bit(size) && size >= kLeastGroup; };
   return std::has_single_bit(shape.tile_bits) && is_group(shape.group) && is_group(shape.form_group) &&
-         is_group(shape.stack_group) &&
+         is_group(shape.stack_group) && is_group(shape.orbit_group) &&
+         shape.orbit_words >= kLeastOrbitWords &&
          std::min({shape.lanes, shape.form_lanes, shape.queues, shape.launch_tiles()}) > 0 &&
          std::max(shape.lanes, shape.form_lanes) <= kMostLanes && shape.mark_groups > 0 &&
          shape.dense_limit <= shape.tile_bits && shape.medium_limit >= kMinSieveLimit &&
@@ -70,16 +75,20 @@ bool fits(const Shape& shape, const DeviceInfo& device) {
 
 Shape default_shape(const DeviceInfo& device) {
   const u32 units = std::max(device.compute_units, 1U);
-  Shape shape{.tile_bits = kUsualTile,
-              .lanes = 1,
-              .form_lanes = 1,
-              .queues = device.is_gpu ? 4U : 1U,
-              .segment_tiles = std::min(device.is_gpu ? 5 * units / 2 : 2 * units, 512U),
-              .segments = 1,
-              .mark_groups = divide_up(units, device.is_gpu ? 3U : 1U),
-              .medium_limit = u32{1} << (device.is_gpu ? 20 : 16),
-              .list_bytes = static_cast<u32>(
-                  std::min<u64>({kMostListBytes, device.memory / 64, device.largest_buffer}))};
+  Shape shape{
+      .tile_bits = kUsualTile,
+      .orbit_words = device.local_memory >= 32768 ? kOrbitWords : kLeastOrbitWords,
+      .lanes = 1,
+      .form_lanes = 1,
+      .queues = device.is_gpu ? 4U : 1U,
+      .segment_tiles = std::min(device.is_gpu ? 5 * units / 2 : 2 * units, 512U),
+      .segments = 1,
+      .mark_groups = divide_up(units, device.is_gpu ? 3U : 1U),
+      .medium_limit = u32{1} << (device.is_gpu ? 20 : 16),
+      .list_bytes =
+          static_cast<u32>(std::min<u64>({kMostListBytes, device.memory / 64, device.largest_buffer})),
+      .orbit_list_bytes =
+          static_cast<u32>(std::min<u64>({kMostOrbitListBytes, device.memory / 64, device.largest_buffer}))};
   shape.set_groups(static_cast<u32>(std::bit_floor(std::clamp<u64>(device.largest_group, kLeastGroup, 256))));
   while (!(fits_locally(shape, device) && leaves_room_for_another_group(shape, device)) &&
          shape.tile_bits > kLeastTile) {
@@ -90,6 +99,7 @@ Shape default_shape(const DeviceInfo& device) {
       shape.set_groups(shape.group / 2);
     }
   }
+  shape.orbit_group = std::min(shape.orbit_group, 128U);  // up to 8% faster than 256 on an H200
   // Smaller tiles must not shorten a GPU's launches, each of which costs the host time.
   if (device.is_gpu && shape.tile_bits < kUsualTile) shape.segment_tiles *= 2;
   shape.dense_limit = shape.tile_bits / 128;

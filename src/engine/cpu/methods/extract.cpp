@@ -65,6 +65,24 @@ size_t extract_each(std::span<const u32> words, const u32* firsts, u32* HWY_REST
   return count;
 }
 
+size_t pick_values(std::span<const u32> words, const u32* HWY_RESTRICT values, u32* HWY_RESTRICT picked) {
+  const auto* const bytes = reinterpret_cast<const u8*>(words.data());
+  size_t count = 0;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::ScalableTag<u32> tag;
+  HWY_UNROLL(2) for (size_t at = 0; at < words.size_bytes(); at += 2) {
+    const auto set = hn::LoadMaskBits(tag, bytes + at);
+    const auto next = hn::LoadU(tag, values + 8 * at);
+    _mm512_storeu_si512(picked + count, _mm512_mask_compress_epi32(next.raw, set.raw, next.raw));
+    count += hn::CountTrue(tag, set);
+  }
+#else
+  count = extract(bytes, words.size_bytes(), 0, picked);
+  for (size_t i = 0; i < count; ++i) picked[i] = values[picked[i]];
+#endif
+  return count;
+}
+
 }  // namespace mfaktd::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -73,6 +91,7 @@ namespace mfaktd::cpu {
 
 HWY_EXPORT(extract_all);
 HWY_EXPORT(extract_each);
+HWY_EXPORT(pick_values);
 
 size_t extract_survivors(std::span<const u64> words, u32 first, std::span<u32> indexes) {
   if (indexes.size() < 64 * words.size()) throw std::length_error("the list of survivors is too short");
@@ -82,6 +101,11 @@ size_t extract_survivors(std::span<const u64> words, u32 first, std::span<u32> i
 size_t extract_scattered(std::span<const u32> words, const u32* firsts, std::span<u32> indexes) {
   if (indexes.size() < 32 * words.size()) throw std::length_error("the list of survivors is too short");
   return HWY_DYNAMIC_DISPATCH(extract_each)(words, firsts, indexes.data());
+}
+
+size_t extract_values(std::span<const u32> words, const u32* values, std::span<u32> picked) {
+  if (picked.size() < 32 * words.size()) throw std::length_error("the list of survivors is too short");
+  return HWY_DYNAMIC_DISPATCH(pick_values)(words, values, picked.data());
 }
 
 }  // namespace mfaktd::cpu

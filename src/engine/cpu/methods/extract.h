@@ -15,4 +15,7 @@ size_t extract_survivors(std::span<const u64> words, u32 first, std::span<u32> i
 // 32 * words.size() elements.
 size_t extract_scattered(std::span<const u32> words, const u32* firsts, std::span<u32> indexes);
 
+// The same, but it lists values[i] for each set bit i. There must be a value for every bit.
+size_t extract_values(std::span<const u32> words, const u32* values, std::span<u32> picked);
+
 }  // namespace mfaktd::cpu

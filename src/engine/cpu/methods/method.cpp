@@ -19,7 +19,7 @@ u128 residue_of(i128 power, u128 q) {
 // where they would without spots, so a spot's survivors use the same vector lanes as they otherwise would.
 void Sweep::test(Survivors survivors, std::span<const u32> spotted, Findings& findings) const {
   constexpr size_t kGroup = 128;
-  const PatchRows& rows = batch.work.patch_rows;
+  const FormRows& rows = batch.work.form_rows;
   findings.tested += survivors.indexes.size();
   std::vector<Hit> hits;
   auto spot = spotted.begin();

@@ -9,7 +9,8 @@
 
 namespace mfaktd::cpu {
 
-// Consecutive units of one of a sweep's parts: candidates of a k-run, or tiles or patches of a block.
+// Consecutive units of one of a sweep's parts: candidates of a k-run, tiles or patches of a block, or rows of
+// orbits.
 struct Slice {
   size_t part = 0;
   u64 first = 0;
@@ -51,5 +52,6 @@ class Method {
 std::unique_ptr<Method> make_classes(size_t threads);
 std::unique_ptr<Method> make_tiles(size_t threads);
 std::unique_ptr<Method> make_stacks(size_t threads);
+std::unique_ptr<Method> make_orbits(size_t threads);
 
 }  // namespace mfaktd::cpu

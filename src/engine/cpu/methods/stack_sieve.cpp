@@ -110,6 +110,7 @@ void sieve_stack(const forms::StackTables& tables, const Point* middles, u32* HW
   strike_lists<0>(tables, x, y, pitch, struck);
   strike_lists<1>(tables, x, y, pitch, struck);
   strike_lists<2>(tables, x, y, pitch, struck);
+  strike_lists<3>(tables, x, y, pitch, struck);
 }
 
 // This is exact: every value but the quotient is a whole number below 2^53, and the quotient is at least
@@ -132,6 +133,39 @@ void find_points(const Patches& patches, Point origin, std::span<const u32> bits
   }
 }
 
+// Every value is a whole number below 2^53. Of a cubic point's x, y and x + y exactly one is even, and the
+// norm is u^2 + 3v^2 with half of that one as v. An origin is even, so the offset says which.
+void find_orbit_points(const Orbits& orbits, std::span<const Orbits::Orbit> stack, const u32* offsets,
+                       const size_t* ends, double* HWY_RESTRICT xs, double* HWY_RESTRICT ys) {
+  const hn::ScalableTag<double> tag;
+  const hn::Rebind<std::int32_t, decltype(tag)> integer_tag;
+  const auto real = [&](auto n) HWY_ATTR { return hn::Set(tag, static_cast<double>(n)); };
+  const auto is_even = [&](auto n) HWY_ATTR {
+    return hn::PromoteTo(tag, n & hn::Set(integer_tag, 1)) == hn::Zero(tag);
+  };
+  const auto p = real(static_cast<i64>(orbits.number().exponent));
+  const bool is_cubic = orbits.is_cubic();
+  for (size_t orbit = 0; orbit < stack.size(); ++orbit) {
+    const auto origin_x = real(stack[orbit].origin.x);
+    const auto origin_y = real(stack[orbit].origin.y);
+    for (size_t i = orbit == 0 ? 0 : ends[orbit - 1]; i < ends[orbit]; i += hn::Lanes(tag)) {
+      const auto packed = hn::LoadU(integer_tag, reinterpret_cast<const std::int32_t*>(offsets) + i);
+      const auto across = hn::ShiftRight<16>(packed);
+      auto x = hn::MulAdd(hn::PromoteTo(tag, hn::ShiftRight<16>(hn::ShiftLeft<16>(packed))), p, origin_x);
+      auto y = hn::MulAdd(hn::PromoteTo(tag, across), p, origin_y);
+      if (is_cubic) {
+        const auto half =
+            hn::IfThenElse(is_even(across), y, hn::IfThenElse(is_even(packed), x, hn::Neg(x + y))) *
+            real(0.5);
+        x = hn::IfThenElse(is_even(across), x, y) + half;
+        y = half;
+      }
+      hn::StoreU(hn::Abs(x) + real(Points::kBias), tag, xs + i);
+      hn::StoreU(hn::Abs(y) + real(Points::kBias), tag, ys + i);
+    }
+  }
+}
+
 }  // namespace mfaktd::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -141,20 +175,19 @@ namespace {
 
 HWY_EXPORT(sieve_stack);
 HWY_EXPORT(find_points);
+HWY_EXPORT(find_orbit_points);
 
 }  // namespace
 
-void StackSieve::sieve(const Patches& patches, const forms::StackTables& tables,
-                       std::span<const Point> origins) {
+void StackSieve::sieve(const forms::StackTables& tables, std::span<const Point> points) {
   pitch_ = (tables.words / forms::StackTables::kSpareWords + 1) *
            forms::StackTables::kSpareWords;  // with the lists' spare word
   struck_.resize(kPatches * pitch_);
   places_.resize(kPatches * tables.patterns.size());
-  alive_.resize(divide_up<u64>(patches.points(), 64));
+  alive_.resize(tables.words / 2);
   bits_.resize(64 * alive_.size() + forms::StackTables::kSpareWords);
-  const Point corner = patches.corner();
   Point middles[kPatches];
-  for (size_t i = 0; i < origins.size(); ++i) middles[i] = {origins[i].x - corner.x, origins[i].y - corner.y};
+  std::ranges::copy(points, middles);
   HWY_DYNAMIC_DISPATCH(sieve_stack)(tables, middles, places_.data(), pitch_, struck_.data());
 }
 
@@ -167,15 +200,26 @@ std::span<const u32> StackSieve::survivors(size_t patch, u32 begin, u32 end) {
   return bits;
 }
 
-void PointList::add(const Patches& patches, Point origin, std::span<const u32> bits) {
-  if (const size_t room = size_ + bits.size() + Points::kOverrun; x_.size() < room) {
+void PointList::make_room(size_t more) {
+  if (const size_t room = size_ + more + Points::kOverrun; x_.size() < room) {
     x_.resize(2 * room, Points::kBias + 1);
     y_.resize(2 * room, Points::kBias);
     indexes_.resize(2 * room);
     std::iota(indexes_.begin(), indexes_.end(), 0);
   }
+}
+
+void PointList::add(const Patches& patches, Point origin, std::span<const u32> bits) {
+  make_room(bits.size());
   HWY_DYNAMIC_DISPATCH(find_points)(patches, origin, bits, &x_[size_], &y_[size_]);
   size_ += bits.size();
+}
+
+void PointList::add(const Orbits& orbits, std::span<const Orbits::Orbit> stack, const u32* offsets,
+                    const size_t* ends) {
+  make_room(ends[stack.size() - 1]);
+  HWY_DYNAMIC_DISPATCH(find_orbit_points)(orbits, stack, offsets, ends, &x_[size_], &y_[size_]);
+  size_ += ends[stack.size() - 1];
 }
 
 void PointList::drop(size_t count) {

@@ -1,5 +1,5 @@
-// The sieve of a stack of a form's small patches. It strikes only multiples of its primes, and points outside
-// the ring.
+// The sieve of a stack of a form's small patches or orbits. It strikes only multiples of its primes, and
+// points outside the ring.
 #pragma once
 
 #include <span>
@@ -15,10 +15,16 @@ class StackSieve {
  public:
   static constexpr size_t kPatches = 16;  // in a full stack
 
-  // Sieves the patches that have these origins, kPatches at most.
-  void sieve(const Patches& patches, const forms::StackTables& tables, std::span<const Point> origins);
+  // Sieves kPatches at most, whose phases are taken at these points.
+  void sieve(const forms::StackTables& tables, std::span<const Point> points);
   // The surviving bits from `begin` up to `end` of one of those patches, rising; valid until the next call.
   std::span<const u32> survivors(size_t patch, u32 begin, u32 end);
+  // In place of survivors(), once: so many of one patch's words, in which a set bit is a survivor.
+  std::span<u32> survivor_bits(size_t patch, size_t count) {
+    const std::span<u32> words(&struck_[patch * pitch_], count);
+    for (u32& word : words) word = ~word;
+    return words;
+  }
 
  private:
   std::vector<u32> places_;
@@ -33,6 +39,10 @@ class PointList {
  public:
   // `bits` must be followed by a vector's worth of readable memory, as those of StackSieve are.
   void add(const Patches& patches, Point origin, std::span<const u32> bits);
+  // The same for a stack of orbits, whose values are x^2 + y^2 or x^2 + 3y^2. Each orbit's offsets run up to
+  // its entry in `ends`, and have a signed x in the low half and y in the high.
+  void add(const Orbits& orbits, std::span<const Orbits::Orbit> stack, const u32* offsets,
+           const size_t* ends);
   // Drops that many from the start of the list.
   void drop(size_t count);
   [[nodiscard]] size_t size() const { return size_; }
@@ -41,6 +51,8 @@ class PointList {
   [[nodiscard]] std::span<const u32> indexes(size_t count) const { return {indexes_.data(), count}; }
 
  private:
+  void make_room(size_t more);
+
   size_t size_ = 0;
   std::vector<double> x_, y_;
   std::vector<u32> indexes_;

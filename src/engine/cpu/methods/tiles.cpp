@@ -28,7 +28,7 @@ class TileSweep final : public Sweep {
     sieve_limit = tables_->common.limit;
     // Cells that leave out the ring's hole fit only the tiles that they were made for.
     const bool is_fixed = tables_->common.has_tables_per_tile() || tiling.down == 1;
-    for (const Block& block : patches.blocks(batch.work.patch_rows.rows)) {
+    for (const Block& block : patches.blocks(batch.work.form_rows.rows)) {
       const u32 top_row = block.first_row - (is_fixed ? block.first_row % tiling.height : 0);
       blocks_.push_back(
           {block, top_row, u64{divide_up(block.end_row - top_row, tiling.height)} * tiling.across});
@@ -79,7 +79,7 @@ class TileSweep final : public Sweep {
 
   void search_tile(FormSieve& sieve, const Block& block, const Corner& corner, Point origin,
                    Findings& findings) const {
-    const PatchRows& work = batch.work.patch_rows;
+    const FormRows& work = batch.work.form_rows;
     const Patches& patches = patches_;
     const FormTables& tables = *tables_;
     const forms::Tiling& tiling = tables.common.tiling;
@@ -125,7 +125,7 @@ class TileMethod final : public Method {
  public:
   explicit TileMethod(size_t threads) : sieves_(threads) {}
 
-  [[nodiscard]] MethodInfo info() const override { return {"tiles", ~u64{0}}; }
+  [[nodiscard]] MethodInfo info() const override { return {"tiles", WorkKind::kPatches}; }
 
   // A tile fits the level-1 cache. A batch has only a few rows of a wide patch, so its tiles are low. The
   // costs are clocks, measured on Zen 5.
@@ -137,7 +137,7 @@ class TileMethod final : public Method {
     constexpr double kPerTile = 10;
     constexpr double kPerJob = 30'000;  // a form has a tenth as many points as the job has candidates
     constexpr u32 kDeepest = 1 << 17;   // keeps the walks of 36 cells under about 32 MiB
-    const Patches patches = batch.work.patch_rows.patches();
+    const Patches patches = batch.work.form_rows.patches();
     const forms::Tiling tiling(patches, kTileBits, std::clamp(kLeastBatch / patches.columns(), 8U, 1024U));
     const double saving = std::max(kSurvivorShare * kernel.test_cost(batch.number.exponent) - kStrike, 0.5);
     auto tables =

@@ -110,13 +110,11 @@ Arithmetic double_pair() {
 }  // namespace
 
 u64 Arithmetic::coarse_window(u128 window, u128 least_q) const {
-  constexpr u32 kSlack = 6;  // more than the lower part of any arithmetic adds to its top
-  constexpr u128 kAboveEveryTop = power_of_two(62);
   u128 reach = doubled ? 2 * window : window;
   // A residue beyond q/4 may lie near the next multiple of q. Tripling so wide a window makes it accept every
   // x.
   if (has_short_reach && reach > least_q / 4) reach *= 3;
-  return static_cast<u64>(std::min((reach >> top_bit) + kSlack, kAboveEveryTop));
+  return static_cast<u64>(std::min((reach >> top_bit) + kWindowSlack, u128{kAboveEveryTop}));
 }
 
 u128 Arithmetic::residue(const RawSample& sample, u128 q) const {

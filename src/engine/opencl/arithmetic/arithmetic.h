@@ -29,7 +29,9 @@ struct Arithmetic {
       false;        // the window test looks only near 0 and +-q, so a wide window must be widened further
   int top_bit = 0;  // the window test and a sample's high part start at this bit
 
-  // The kernel's window: it takes in every residue of this one.
+  static constexpr u64 kAboveEveryTop = u64{1} << 62;
+
+  // The kernel's window, at most kAboveEveryTop: it takes in every residue of this one.
   [[nodiscard]] u64 coarse_window(u128 window, u128 least_q) const;
   // In [0, q).
   [[nodiscard]] u128 residue(const RawSample& sample, u128 q) const;

@@ -13,13 +13,15 @@ class ClassSweep final : public Sweep {
  public:
   ClassSweep(const Batch& batch, const Shape& shape, Sieve& sieve, std::span<const cl::Buffer> marks,
              std::shared_ptr<SizedKernel> kernel)
-      : shape_(shape),
-        sieve_(sieve),
-        marks_(marks),
-        kernel_(std::move(kernel)),
-        plan_(std::make_shared<const Plan>(batch, shape)) {
+      : shape_(shape), sieve_(sieve), marks_(marks), kernel_(std::move(kernel)) {
+    const auto candidates = static_cast<double>(batch.work.size());
+    const double slice_size = std::min<double>(candidates / static_cast<double>(batch.work.runs.size()),
+                                               1.0 * shape.segment_tiles * shape.tile_bits);
+    sieve_limit = sieve_limit_for(batch, sieve.best_limit(slice_size, std::max(batch.job_size, candidates)),
+                                  sieve.greatest_limit());
+    plan_ = std::make_shared<const Plan>(batch, shape, sieve_limit);
     launches = plan_->steps.size();
-    sieve_limit = sieve_limit_for(batch, sieve.best_limit(*plan_, batch.job_size), sieve.greatest_limit());
+    keeps_to_one_queue = plan_->queues == 1;
   }
 
   [[nodiscard]] std::span<const Slice> slices() const override { return plan_->slices; }
@@ -78,8 +80,6 @@ class ClassMethod final : public Method {
                           {&Shape::segments, 2, 1, 8},
                           {&Shape::dense_limit, 2, 1 << 8, 1 << 14}},
                 .helper = Recipe{"roots", {"classes/layout.h", "classes/marks.cl", "classes/roots.cl"}}}) {}
-
-  [[nodiscard]] std::optional<u64> most_points(const Shape& /*shape*/) const override { return 0; }
 
   [[nodiscard]] Batch trial(const Stage& level, const Shape& /*shape*/, double count) const override {
     return {.number = level.number, .work = Classes(level).work({0, static_cast<u64>(count)}, level).at(0)};

@@ -5,7 +5,7 @@ namespace mfaktd::opencl {
 cl::Buffer conic_buffer(const cl::Context& context, const Patches& patches) {
   const u64 p = patches.number().exponent;
   const FormShape shape = shape_of(patches.form(), patches.number().kind);
-  const u128 one = power_of_two(p >> 32 == 0 ? 32 : 64) % p;
+  const u128 one = montgomery_one(p);
   forms::Conic conic{.p = p,
                      .over_p = invert_word(p),
                      .one = static_cast<u64>(one),
@@ -20,17 +20,18 @@ cl::Buffer conic_buffer(const cl::Context& context, const Patches& patches) {
   return constant_buffer(context, std::vector{conic});
 }
 
-FormLaunch FormBuffers::launch_on(const PatchRows& rows) const {
+FormLaunch FormBuffers::launch_on(const FormRows& rows, const cl::Buffer& conic) const {
   const u128 least = rows.number.candidate(rows.least_k);
   const u128 greatest = rows.number.candidate(rows.greatest_k);
-  FormLaunch form{.step_x = patches.step().x,
-                  .step_y = patches.step().y,
+  const Point step = rows.by_orbits ? Point() : rows.patches().step();
+  FormLaunch form{.step_x = step.x,
+                  .step_y = step.y,
                   .least_low = static_cast<u64>(least),
                   .greatest_low = static_cast<u64>(greatest),
                   .least_high = static_cast<u32>(least >> 64),
                   .greatest_high = static_cast<u32>(greatest >> 64),
-                  .d = static_cast<u32>(patches.d()),
-                  .columns = patches.columns(),
+                  .d = static_cast<u32>(shape_of(rows.form, rows.number.kind).d),
+                  .columns = rows.row_length(),
                   .sparse_length = length_of<forms::SparsePrime>(sparse.records),
                   .patterns_length = length_of<forms::Pattern>(patterns),
                   .pattern_words_length = length_of(pattern_words),
@@ -39,11 +40,17 @@ FormLaunch FormBuffers::launch_on(const PatchRows& rows) const {
   return form;
 }
 
+Number number_near(u64 exponent) {
+  Number number{exponent | 1};
+  while (!is_prime(number.exponent)) number.exponent += 2;
+  return number;
+}
+
 // The octic form stands for the most classes. Most of its points lie outside the ring, and cost little.
 Batch form_trial(const Stage& level, double count) {
   const Patches patches(level.number, Form::kOctic, level.hi);
   const auto rows = static_cast<u64>(2 * count / patches.columns()) + 1;
-  return {.number = level.number, .work = {.patch_rows = PatchRows::of(patches, {0, rows})}};
+  return {.number = level.number, .work = {.form_rows = FormRows::of(patches, {0, rows})}};
 }
 
 }  // namespace mfaktd::opencl

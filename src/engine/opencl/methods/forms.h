@@ -27,28 +27,31 @@ struct RecordsByKind {
   cl::Buffer records;
 };
 
+// The kernels' products modulo an exponent divide by R, which is 2^32 if it fits a word, else 2^64.
+inline bool fits_word(u64 exponent) { return exponent >> 32 == 0; }
+inline u128 montgomery_one(u64 exponent) { return power_of_two(fits_word(exponent) ? 32 : 64) % exponent; }
+
 // The one forms::Conic that gives these patches' origins.
 cl::Buffer conic_buffer(const cl::Context& context, const Patches& patches);
 
 // The device's copy of what all tables of a form have.
 struct FormBuffers {
-  FormBuffers(const Patches& its_patches, const auto& tables, const cl::Context& context, size_t run)
-      : patches(its_patches),
-        limit(tables.limit),
-        conic(conic_buffer(context, patches)),
+  FormBuffers(const auto& tables, const cl::Context& context, size_t run)
+      : limit(tables.limit),
         patterns(constant_buffer(context, tables.patterns)),
         pattern_words(constant_buffer(context, tables.pattern_words)),
         sparse(context, tables.sparse, run) {}
 
-  [[nodiscard]] FormLaunch launch_on(const PatchRows& rows) const;
+  // Patches need their conic.
+  [[nodiscard]] FormLaunch launch_on(const FormRows& rows, const cl::Buffer& conic = {}) const;
 
-  Patches patches;
   u32 limit;
-  cl::Buffer conic, patterns, pattern_words;
+  cl::Buffer patterns, pattern_words;
   RecordsByKind<forms::kBlockKinds> sparse;
 };
 
-// See Method::trial().
+// See Method::trial() for these two. The first takes the next prime exponent.
+Number number_near(u64 exponent);
 Batch form_trial(const Stage& level, double count);
 
 }  // namespace mfaktd::opencl

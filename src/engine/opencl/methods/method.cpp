@@ -18,14 +18,15 @@ Recipe Method::recipe(const Arithmetic& arithmetic, const Shape& shape) const {
 // The tiles come first, because long jobs run by forms, and the size of a tile bears on every other.
 Methods make_methods() {
   Methods methods;
-  for (const auto add : {add_tiles, add_classes, add_stacks}) add(methods);
+  for (const auto add : {add_tiles, add_classes, add_stacks, add_orbits}) add(methods);
   return methods;
 }
 
 std::vector<MethodInfo> describe(const Methods& methods, const Shape& shape) {
   std::vector<MethodInfo> infos;
   for (const auto& each : methods) {
-    if (const std::optional<u64> most = each->most_points(shape)) infos.push_back({each->traits.name, *most});
+    if (const std::optional<u64> most = each->most_points(shape))
+      infos.push_back({each->traits.name, each->traits.takes, *most});
   }
   return infos;
 }

@@ -30,6 +30,7 @@ class Method {
  public:
   struct Traits {
     std::string name;
+    WorkKind takes = WorkKind::kClasses;
     std::vector<std::string_view> files;  // of its sweep, after the arithmetic's
     u32 Shape::*group;
     u32 Shape::*lanes;             // null for one
@@ -42,9 +43,8 @@ class Method {
 
   // The sweep's program, with every squaring in a loop.
   [[nodiscard]] Recipe recipe(const Arithmetic& arithmetic, const Shape& shape) const;
-  // The points of the largest patch that it takes; 0 for the classes. Nothing if it has no work in this
-  // shape.
-  [[nodiscard]] virtual std::optional<u64> most_points(const Shape& shape) const = 0;
+  // The points of the largest patch that it takes. Nothing if it has no work in this shape.
+  [[nodiscard]] virtual std::optional<u64> most_points(const Shape& /*shape*/) const { return ~u64{0}; }
   // Typical work in this bit level, which takes about as long as `count` candidates of the classes.
   [[nodiscard]] virtual Batch trial(const Stage& level, const Shape& shape, double count) const = 0;
 
@@ -69,5 +69,6 @@ std::vector<MethodInfo> describe(const Methods& methods, const Shape& shape);
 void add_classes(Methods& methods);
 void add_tiles(Methods& methods);
 void add_stacks(Methods& methods);
+void add_orbits(Methods& methods);
 
 }  // namespace mfaktd::opencl

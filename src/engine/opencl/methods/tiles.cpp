@@ -11,9 +11,11 @@ namespace {
 
 struct TileBuffers : FormBuffers {
   TileBuffers(const forms::Tables& tables, const Patches& its_patches, const cl::Context& context)
-      : FormBuffers(its_patches, tables, context, forms::kWalkGroup),
+      : FormBuffers(tables, context, forms::kWalkGroup),
+        patches(its_patches),
         tiling(tables.tiling),
         host_cells(tables.cells),
+        conic(conic_buffer(context, patches)),
         cells(constant_buffer(context, tables.cells)),
         live_words(constant_buffer(context, tables.live_words)),
         walks(constant_buffer(context, tables.walks)) {}
@@ -22,13 +24,14 @@ struct TileBuffers : FormBuffers {
     return host_cells[host_cells.size() > 1 ? position : 0];
   }
 
+  Patches patches;
   forms::Tiling tiling;
   std::vector<forms::Cell> host_cells;
-  cl::Buffer cells, live_words, walks;
+  cl::Buffer conic, cells, live_words, walks;
 };
 
 // What all launches of the batch share.
-TileLaunch geometry_of(const PatchRows& rows, const TileBuffers& tables) {
+TileLaunch geometry_of(const FormRows& rows, const TileBuffers& tables) {
   constexpr double kMargin = 0x1p-16;  // the kernel's floats move a value by less than 2^-19 of it
   const Patches& patches = tables.patches;
   const u128 least = rows.number.candidate(rows.least_k);
@@ -61,14 +64,14 @@ class TileSweep final : public Sweep {
   TileSweep(const Batch& batch, const Shape& shape, std::shared_ptr<const TileBuffers> tables,
             cl::Kernel list_origins, std::span<cl::Buffer> origins, std::shared_ptr<SizedKernel> kernel)
       : tables_(std::move(tables)),
-        form_(tables_->launch_on(batch.work.patch_rows)),
+        form_(tables_->launch_on(batch.work.form_rows, tables_->conic)),
         list_origins_(std::move(list_origins)),
         origins_(origins),
         kernel_(std::move(kernel)) {
-    const std::vector<Block> blocks = tables_->patches.blocks(batch.work.patch_rows.rows);
+    const std::vector<Block> blocks = tables_->patches.blocks(batch.work.form_rows.rows);
     first_patch_ = blocks.front().first_patch;
     patches_ = static_cast<u32>(blocks.back().first_patch + blocks.back().patches - first_patch_);
-    TileLaunch record = geometry_of(batch.work.patch_rows, *tables_);
+    TileLaunch record = geometry_of(batch.work.form_rows, *tables_);
     const u64 most_tiles = tiles_a_launch(shape, *tables_);
     for (const Block& block : blocks) {
       record.first_patch = static_cast<u32>(block.first_patch - first_patch_);
@@ -164,6 +167,7 @@ class TileMethod final : public Method {
   // Half the work-items with twice the candidates each can win where neither change wins alone.
   TileMethod()
       : Method({.name = "tiles",
+                .takes = WorkKind::kPatches,
                 .files = {"form_layout.h", "tiles/layout.h", "form_point.cl", "sparse_primes.cl",
                           "tiles/sieve.cl", "testing.cl", "tiles/sweep.cl"},
                 .group = &Shape::form_group,
@@ -172,11 +176,9 @@ class TileMethod final : public Method {
                           {&Shape::form_group, 2, 64, 1024},
                           {&Shape::form_lanes, 1, 1, 3},
                           {&Shape::form_group, 2, 64, 1024, &Shape::form_lanes}},
-                .helper = Recipe{
-                    "origins",
-                    {"layout.h", "form_layout.h", "words.cl", "origins.cl", "tiles/origin_table.cl"}}}) {}
-
-  [[nodiscard]] std::optional<u64> most_points(const Shape& /*shape*/) const override { return ~u64{0}; }
+                .helper = Recipe{"origins",
+                                 {"layout.h", "form_layout.h", "words.cl", "conic.cl", "origins.cl",
+                                  "tiles/origin_table.cl"}}}) {}
 
   [[nodiscard]] Batch trial(const Stage& level, const Shape& /*shape*/, double count) const override {
     return form_trial(level, count);
@@ -192,7 +194,7 @@ class TileMethod final : public Method {
                                std::shared_ptr<SizedKernel> kernel) override {
     if (!list_origins_)
       list_origins_.emplace(site_->compiler.build(traits.helper.value_or(Recipe())), "list_origins");
-    const Patches patches = batch.work.patch_rows.patches();
+    const Patches patches = batch.work.form_rows.patches();
     // The kernel keeps two words for each row in its list. The depths are the best on an H200.
     const forms::Tiling tiling(patches, site_->shape.tile_bits, survivor_room(kernel->group) / 2, true);
     auto tables = planner_.tables_for(batch, patches, tiling, {0.06 * arithmetic.cost, 1.0 / 16}, patches,

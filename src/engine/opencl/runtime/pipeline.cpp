@@ -33,19 +33,21 @@ void flush(QueueSlot& slot) {
 }
 
 // Guesses high, because a batch whose samples overflow their buffer must be run again.
-// Under half of a form's points are in the ring, and under half of all candidates survive a sieve.
+// Under half of a patch's points are in the ring, most rows of orbits are empty, and under half of all
+// candidates survive a sieve.
 size_t sample_room(const Batch& batch, bool is_sieved, double width) {
   const auto in_window_among = [&](u64 candidates, u128 k) {
     return static_cast<double>(candidates) *
            std::min(1.0, width / static_cast<double>(batch.number.candidate(k))) / (is_sieved ? 2 : 1);
   };
-  const PatchRows& rows = batch.work.patch_rows;
+  const FormRows& rows = batch.work.form_rows;
   double in_window = 0;
   for (const KRun& run : batch.work.runs) in_window += in_window_among(run.count, run.k(run.count / 2));
+  const u32 sparseness = rows.by_orbits ? rows.orbits().rows_an_orbit() : 2;
   if (rows.form != Form::kNone)
-    in_window = in_window_among(batch.work.size() / 2, rows.least_k) *
+    in_window = in_window_among(batch.work.size() / sparseness, rows.least_k) *
                 static_cast<double>(rows.greatest_k - rows.least_k + 1) / static_cast<double>(rows.least_k);
-  const u64 in_spots = (batch.work.size() / batch.spots.stratum() / 2 + 2) * batch.spots.length;
+  const u64 in_spots = (batch.work.size() / batch.spots.stratum() / sparseness + 2) * batch.spots.length;
   return static_cast<size_t>(std::min<double>(in_window + static_cast<double>(in_spots) + 256, kMostSamples));
 }
 
@@ -68,15 +70,20 @@ Pipeline::~Pipeline() {
 void Pipeline::submit(Batch batch, const Arithmetic& arithmetic, Ladder ladder,
                       std::unique_ptr<Sweep> sweep) {
   const u128 least_q = batch.number.candidate(batch.work.least_k());
-  const Launch common{.window = arithmetic.coarse_window(batch.window, least_q),
-                      .spot_window = arithmetic.coarse_window(batch.spot_window(), least_q),
-                      .spot_length = batch.spots.length,
-                      .spot_multiplier = batch.spots.multiplier,
-                      .spot_addend = batch.spots.addend,
-                      .exponent_bits = ladder.exponent_bits,
-                      .stratum_bits = batch.spots.stratum_bits,
-                      .squarings = ladder.squarings,
-                      .start = ladder.start};
+  Launch common{.window = arithmetic.coarse_window(batch.window, least_q),
+                .spot_window = arithmetic.coarse_window(batch.spot_window(), least_q),
+                .spot_length = batch.spots.length,
+                .spot_multiplier = batch.spots.multiplier,
+                .spot_addend = batch.spots.addend,
+                .exponent_bits = ladder.exponent_bits,
+                .stratum_bits = batch.spots.stratum_bits,
+                .squarings = ladder.squarings,
+                .start = ladder.start};
+  // A candidate below 2^b needs a window of 2^b / rarity, and the whole window is at least 2^window_bits /
+  // rarity.
+  if (batch.rarity != 0 && common.window < Arithmetic::kAboveEveryTop)
+    common.window_bits =
+        std::max(bit_length(std::min(batch.window, kEveryResidue / batch.rarity) * batch.rarity) - 1, 0);
   const size_t room = sample_room(batch, sweep->sieve_limit != 0,
                                   std::ldexp(2 * static_cast<double>(common.window), arithmetic.top_bit));
   start(pending_.emplace_back(PendingBatch{std::move(batch), &arithmetic, common, std::move(sweep), room}));
@@ -112,18 +119,18 @@ std::optional<Findings> Pipeline::collect(std::chrono::milliseconds patience) {
 // Launches one batch after another: classes and forms side by side are a tenth slower on an H100.
 bool Pipeline::feed() {
   while (!running_.empty() && is_done(running_.front())) running_.pop_front();
-  bool launched = false;
   while (!unlaunched_.empty() && running_.size() < kMostRunning && launch_next(*unlaunched_.front())) {
-    launched = true;
     PendingBatch& pending = *unlaunched_.front();
     if (pending.launched.size() < pending.sweep->launches) continue;
     for (QueueSlot& slot : slots_) {
-      if (pending.buffers[slot.index]) pending.buffers[slot.index]->close(slot.queue, pending.sample_room);
+      if (!pending.buffers[slot.index]) continue;
+      pending.buffers[slot.index]->close(slot.queue, pending.sample_room);
+      flush(slot);
     }
     unlaunched_.pop_front();
   }
-  if (launched) {
-    for (QueueSlot& slot : slots_) flush(slot);
+  for (QueueSlot& slot : slots_) {
+    if (slot.unflushed != 0) flush(slot);
   }
   return running_.size() == kMostRunning;
 }
@@ -143,7 +150,8 @@ bool Pipeline::launch_next(PendingBatch& pending) {
   if (serial_ % kLaunchesAMarker == 0) running_.push_back(marker(slot.queue));
   if (++slot.unflushed == os::kLaunchesAFlush) flush(slot);
   pending.launched.push_back({slot.index, *expected});
-  next_slot_ = (next_slot_ + 1) % slots_.size();
+  if (!pending.sweep->keeps_to_one_queue || pending.launched.size() == pending.sweep->launches)
+    next_slot_ = (next_slot_ + 1) % slots_.size();
   return true;
 }
 

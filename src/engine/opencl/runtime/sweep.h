@@ -27,14 +27,15 @@ class Sweep {
 
   // To be sent to each queue before its first launch.
   [[nodiscard]] virtual std::span<const Slice> slices() const { return {}; }
-  // Announces that each launch will be asked for, in order and on the queues in turn, after those of the
-  // sweeps announced earlier.
+  // Announces that each launch will be asked for, in order and on the queues in turn or on one, after those
+  // of the sweeps announced earlier.
   virtual void start() {}
   // Completes the record and queues the launch `common.index`. Nothing if it is to be asked again later.
   virtual std::optional<Expected> launch(QueueSlot& slot, const ResultBuffers& results, Launch common) = 0;
 
   size_t launches = 0;
   u32 sieve_limit = 0;
+  bool keeps_to_one_queue = false;
 };
 
 }  // namespace mfaktd::opencl

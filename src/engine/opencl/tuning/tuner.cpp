@@ -73,6 +73,8 @@ class Tuner {
           climb_each(method->traits.sizes, method.get());
       }
     }
+    // The orbits take two kernels a launch, and gain 2% from longer ones.
+    if (fits_launch_time_limit(best_.shape, 2)) best_.shape.orbit_launch = 2;
     return best_;
   }
 
@@ -152,8 +154,8 @@ class Tuner {
     }
   }
 
-  [[nodiscard]] bool fits_launch_time_limit(const Shape& shape) const {
-    return static_cast<double>(shape.launch_bits() * shape.queues) <=
+  [[nodiscard]] bool fits_launch_time_limit(const Shape& shape, u32 times = 1) const {
+    return static_cast<double>(shape.launch_bits() * shape.queues * times) <=
            best_.rate * Seconds(options_.longest_launch).count();
   }
 

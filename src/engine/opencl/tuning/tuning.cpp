@@ -12,9 +12,10 @@
 
 namespace mfaktd::opencl {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, tile_bits, group, form_group, stack_group, lanes, form_lanes,
-                                   queues, segment_tiles, segments, mark_groups, dense_limit, medium_limit,
-                                   depth, unroll, list_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, tile_bits, group, form_group, stack_group, orbit_group, orbit_words,
+                                   orbit_launch, lanes, form_lanes, queues, segment_tiles, segments,
+                                   mark_groups, dense_limit, medium_limit, depth, unroll, list_bytes,
+                                   orbit_list_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, shape, kernels, rate, kernel_rates)
 
 namespace {

@@ -1,6 +1,7 @@
 // The sieve on the device: the host's side of roots.cl, marks.cl and sieve.cl.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "engine/methods/method.h"
 #include "engine/opencl/methods/classes/prime_tables.h"
@@ -19,11 +20,16 @@ class DeviceSieve final : public Sieve {
   // In instructions, a prime P costs about 25 for each slice and 1,000 for each queue and job, and saves
   // about 120 for every P candidates. The limit is rounded to a power of two, so that successive batches
   // have the same one and can keep their roots.
-  u32 best_limit(const Plan& plan, double job_size) override {
-    const double per_slice = static_cast<double>(plan.candidates) / static_cast<double>(plan.slices.size());
-    const double per_job = std::max(job_size, static_cast<double>(plan.candidates));
-    return std::bit_floor(
-        std::min(fitted_depth(4.5 * per_slice, per_job / (8 * shape_.queues)), shape_.depth));
+  //
+  // Launches of few tiles leave most of the device idle. So very short classes are sieved less deeply, which
+  // leaves room for the phases of enough of them to fill half a launch.
+  u32 best_limit(double slice_size, double job_size) override {
+    u32 limit = std::bit_floor(
+        std::min(fitted_depth(4.5 * slice_size, job_size / (8 * shape_.queues)), shape_.depth));
+    const double wanted = shape_.launch_tiles() / std::ceil(slice_size / shape_.tile_bits) * 0.5;
+    while (shape_.most_slices(limit) < std::min<double>(wanted, shape_.most_slices(kMinSieveLimit)))
+      limit /= 2;
+    return limit;
   }
 
   [[nodiscard]] u32 greatest_limit() const override { return shape_.depth; }
@@ -67,7 +73,7 @@ class DeviceSieve final : public Sieve {
     const u32 stamp = roots.serial + roots.premarked_by_launch.value_or(launch.serial) + launch.first_slice;
 
     roots.premarked_by_launch.reset();
-    const size_t next = index + shape_.queues;
+    const size_t next = index + plan.queues;
     if (next < plan.steps.size() && reaches(roots, plan.steps[next])) {
       roots.premarked_by_launch = launch.serial;
       roots.side ^= 1;
@@ -99,7 +105,7 @@ class DeviceSieve final : public Sieve {
     };
     grow(roots.roots, launch.large_end);
     grow(roots.medium, size_t{kMediumWords} * launch.medium_end);
-    grow(roots.firsts, size_t{2} * kMaxSlices * launch.medium_end);
+    grow(roots.firsts, size_t{2} * shape_.most_slices(roots.limit) * launch.medium_end);
     grow(roots.stamps, kRootStamp + 1);
   }
 

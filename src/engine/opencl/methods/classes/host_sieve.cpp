@@ -49,13 +49,13 @@ class HostSieve final : public Sieve {
 
   // Uploads that are always waiting mean that the device is the slower side, and a deeper sieve relieves it.
   // If they seldom are, it waits for the threads.
-  u32 best_limit(const Plan& plan, double /*job_size*/) override {
+  u32 best_limit(double slice_size, double /*job_size*/) override {
     if (watched_seconds_ > kLeastEvidence) {
       if (behind_seconds_ < 0.6 * watched_seconds_) depth_ = std::max(depth_ / 2, kMinSieveLimit);
       if (behind_seconds_ > 0.95 * watched_seconds_) depth_ = std::min(depth_ * 2, kDeepest);
       watched_seconds_ = behind_seconds_ = 0;
     }
-    return static_cast<u32>(std::clamp<u64>(plan.candidates / plan.slices.size(), kMinSieveLimit, depth_));
+    return static_cast<u32>(std::clamp<double>(slice_size, kMinSieveLimit, depth_));
   }
 
   [[nodiscard]] u32 greatest_limit() const override { return cpu::kMaxSieveLimit; }

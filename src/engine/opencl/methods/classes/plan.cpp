@@ -5,19 +5,20 @@
 namespace mfaktd::opencl {
 namespace {
 
-bool has_room(const Plan::Step& step, u128 row, const Shape& shape) {
-  return step.launch.tiles < shape.launch_tiles() && step.launch.slices < kMaxSlices &&
+bool has_room(const Plan::Step& step, u128 row, const Shape& shape, u32 limit) {
+  return step.launch.tiles < shape.launch_tiles() && step.launch.slices < shape.most_slices(limit) &&
          std::max(step.greatest_row, row) - std::min(step.least_row, row) < row_reach(shape) / 2;
 }
 
 }  // namespace
 
-Plan::Plan(const Batch& batch, const Shape& shape) : number(batch.number) {
+Plan::Plan(const Batch& batch, const Shape& shape, u32 limit)
+    : number(batch.number), queues(batch.work.size() < shape.launch_bits() ? 1 : shape.queues) {
   const u128 tile_step = u128{2} * number.exponent * kClassModulus * shape.tile_bits;
   for (KRun rest : batch.work.runs) {
     while (rest.count > 0) {
       const u128 row = rest.first / kClassModulus;
-      if (steps.empty() || !has_room(steps.back(), row, shape)) {
+      if (steps.empty() || !has_room(steps.back(), row, shape, limit)) {
         steps.push_back({.launch = {.first_slice = static_cast<u32>(slices.size())},
                          .least_row = row,
                          .greatest_row = row});

@@ -17,13 +17,17 @@ struct Plan {
     u32 checksum = 0;  // the sum of the second word of each tile's first candidate
   };
 
-  Plan(const Batch& batch, const Shape& shape);
+  // `limit` is the sieve's.
+  Plan(const Batch& batch, const Shape& shape, u32 limit);
 
   Number number;
   std::vector<Slice> slices;
   std::vector<KRun> runs;  // of each slice
   std::vector<Step> steps;
   u64 candidates = 0;
+  // That the steps go round. Each queue costs the host several calls, so a batch that is less work than one
+  // full launch keeps to one.
+  u32 queues;
 };
 
 // How many rows past its origin a table of roots serves: first_multiple() estimates quotients up to 2^19.

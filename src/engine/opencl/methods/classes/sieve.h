@@ -20,14 +20,14 @@ class Sieve {
  public:
   virtual ~Sieve() = default;
 
-  // The depth at which the plan runs fastest.
-  virtual u32 best_limit(const Plan& plan, double job_size) = 0;
+  // The fastest depth for slices of so many candidates.
+  virtual u32 best_limit(double slice_size, double job_size) = 0;
   // The deepest that it can go.
   [[nodiscard]] virtual u32 greatest_limit() const = 0;
   // Announces that prepare() will be called for each of the plan's steps, after those announced earlier.
   virtual void expect(const std::shared_ptr<const Plan>& /*plan*/, u32 /*limit*/) {}
   // Queues the sieving for the launch and completes its record. Nothing if it is to be asked again later.
-  // A plan's steps go round the queues in turn.
+  // A plan's steps go round its queues in turn.
   // The queue's marks have two sides: a sweep reads and clears one while it fills the other.
   virtual std::optional<Sieved> prepare(QueueSlot& slot, const cl::Buffer& marks, const Plan& plan,
                                         size_t index, u32 limit, const cl::Buffer& slices,
