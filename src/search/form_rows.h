@@ -23,7 +23,7 @@ struct FormRows {
   static FormRows of(const Patches& patches, Interval rows);
   static FormRows of(const Orbits& orbits, Interval rows);
 
-  // Only one of these two is right for the rows.
+  // The rows are those of only one of these two.
   [[nodiscard]] Patches patches() const { return {number, form, bits}; }
   [[nodiscard]] Orbits orbits() const { return {number, form, bits}; }
   // The points of a row, and of a whole patch or orbit.

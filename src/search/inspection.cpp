@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 #include "search/montgomery.h"
 
@@ -72,6 +73,32 @@ std::string flaw_in_origin(const FormRows& rows, u128 q) {
                                       : fmt::format("it reported the prime {}, which it was not given", q);
 }
 
+// The engines and the spots take an orbit's points from the same list of offsets. So now and then one orbit is
+// held to the patches that it stands for, which need no list. On average that takes about 40 microseconds a batch.
+std::string flaw_in_offsets(const Batch& batch) {
+  constexpr u64 kRowsSearched = 32;
+  const FormRows& rows = batch.work.form_rows;
+  if (!rows.by_orbits || batch.spots.multiplier % (1 + rows.points() / 500) != 0) return "";
+  const Orbits orbits = rows.orbits();
+  const Patches patches = rows.patches();
+  const u64 rows_a_point = patches.rows() * shape_of(rows.form, rows.number.kind).cosets.size();
+  const auto sum_of = [](const FormRows& some) {
+    const std::vector<u128> ks = Work{.form_rows = some}.list();
+    return std::accumulate(ks.begin(), ks.end(), u128{0});
+  };
+  for (const auto [row, origin] : orbits.in_rows(static_cast<u64>(rows.rows.begin),
+                                                 static_cast<u64>(std::min<u128>(rows.rows.size(), kRowsSearched)))) {
+    if (orbits.has_mirror(origin)) continue;
+    u128 in_patches = 0;
+    for (const u128 t : orbits.conic_points_of(origin))
+      in_patches += sum_of(FormRows::of(patches, {t * rows_a_point, (t + 1) * rows_a_point}));
+    return in_patches == sum_of(FormRows::of(orbits, {row, row + 1}))
+               ? ""
+               : fmt::format("the orbit in row {} does not hold the candidates of its patches", row);
+  }
+  return "";
+}
+
 std::string flaw_in_counts(const Batch& batch, const Findings& findings) {
   if (findings.id != batch.id) return "its findings belong to another batch";
   if (!findings.flaw.empty()) return findings.flaw;
@@ -90,6 +117,7 @@ std::string flaw_in_counts(const Batch& batch, const Findings& findings) {
 
 Inspection inspect(const Batch& batch, const Findings& findings, u128 rarity) {
   if (std::string flaw = flaw_in_counts(batch, findings); !flaw.empty()) return {flaw};
+  if (std::string flaw = flaw_in_offsets(batch); !flaw.empty()) return {flaw};
   std::vector<Sample> samples = findings.samples;
   if (!std::ranges::is_sorted(samples)) std::ranges::sort(samples);
   const Number& number = batch.number;

@@ -185,6 +185,18 @@ bool Orbits::is_mirrored(Point origin, Point point) const {
   return origin.y == 0 ? point.y <= 0 : origin.x == origin.y ? point.x <= point.y : squared_up(point).x <= 0;
 }
 
+std::vector<u64> Orbits::conic_points_of(Point origin) const {
+  const Residues residues(number_.exponent);
+  const i64 over_y_unit = residues.invert(residues.reduce(from_form({0, 1}, is_cubic()).y));
+  std::vector<u64> all;
+  for (u32 turn = 0; turn < rows_an_orbit(); ++turn, origin = turned(origin, is_cubic())) {
+    const i64 y = residues.multiply(residues.reduce(origin.y), over_y_unit);
+    const i64 t = residues.multiply(y, residues.invert(residues.reduce(origin.x + (is_cubic() ? 3 * y : 0) + 1)));
+    all.push_back(std::min<u64>(t, number_.exponent - t));
+  }
+  return all;
+}
+
 std::optional<u128> Orbits::locate(u128 q) const {
   const u64 p = number_.exponent;
   const auto found = q % p == 1 && bit_length(q) == bits_ ? represent(form_, q) : std::nullopt;

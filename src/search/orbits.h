@@ -77,6 +77,10 @@ class Orbits {
   }
   [[nodiscard]] bool is_mirrored(Point origin, Point point) const;
 
+  // The points of the conic of x^2 + D y^2, as Patches numbers them, whose patches hold the same candidates as
+  // the orbit. Needs one with no mirror.
+  [[nodiscard]] std::vector<u64> conic_points_of(Point origin) const;
+
   // The row that holds the prime q, if any.
   [[nodiscard]] std::optional<u128> locate(u128 q) const;
   [[nodiscard]] double expected_primes(Interval rows) const;

@@ -65,6 +65,28 @@ TEST(Orbits, HoldEachPrimeWithThePowerCharacterOnceAndNoOther) {
   EXPECT_EQ(sides.size(), 2 * (2 + 3));
 }
 
+TEST(Orbits, HoldTheCandidatesOfTheirPatches) {
+  for (const auto& [p, bits] : {std::pair<u64, int>{601, 27}, {1500000001, 74}, {1099511627689, 89}}) {
+    for (const NumberKind kind : kBothKinds) {
+      for (const Form form : kBothForms) {
+        const Orbits orbits({p, kind}, form, bits);
+        const Patches patches({p, kind}, form, bits);
+        const u64 rows = patches.rows() * shape_of(form, kind).cosets.size();
+        for (const auto& [row, origin] : orbits.in_rows(1, 100)) {
+          if (orbits.has_mirror(origin)) continue;
+          std::vector<u128> due;
+          for (const u128 t : orbits.conic_points_of(origin))
+            std::ranges::copy(Work{.form_rows = FormRows::of(patches, {t * rows, (t + 1) * rows})}.list(), std::back_inserter(due));
+          std::vector<u128> ks = Work{.form_rows = FormRows::of(orbits, {row, row + 1})}.list();
+          std::ranges::sort(due);
+          std::ranges::sort(ks);
+          ASSERT_EQ(ks, due) << p << " " << row;
+        }
+      }
+    }
+  }
+}
+
 TEST(Orbits, ListWhatTheyGiveForEachPoint) {
   for (const Form form : kBothForms) {
     const Work work{.form_rows = FormRows::of(Orbits({601}, form, 27), {0, 301})};
