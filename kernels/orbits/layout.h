@@ -2,7 +2,7 @@
 
 enum {
   kOffsetBias = 1024,   // is added to each half of a packed offset
-  kListingGroup = 64,   // work-items in a group that lists orbits
+  kListingGroup = 32,   // work-items in a group that lists orbits; every usable device grants so many
   kListingBytes = 128,  // of local memory for each; it takes a row for each number that fits there
 };
 

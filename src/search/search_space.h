@@ -25,7 +25,7 @@ class SearchSpace {
   struct Part {
     Form form;
     Stage levels;
-    double primes;   // that some indexes are expected to hold, to within 0.1%
+    double primes;   // that some indexes are expected to hold, to within 0.1%, or about 1% for orbits
     Interval units;  // exactly what their work must hold: candidates of the classes, or rows of a form
     bool by_orbits = false;
   };

@@ -41,6 +41,9 @@ class EngineConformance : public testing::TestWithParam<Subject> {
   Random random{1};
 };
 
+// The forms' part, for a subject that sieves them in a way of its own.
+class FormConformance : public EngineConformance {};
+
 // On random batches of each size of factor, the two find the same survivors and the same factors.
 void expect_engines_agree(Engine& one, Engine& other);
 

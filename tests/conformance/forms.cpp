@@ -28,7 +28,7 @@ Findings check_form(Engine& engine, Batch batch, Random& random) {
   return findings;
 }
 
-TEST_P(EngineConformance, FormResiduesAreRightAtBothEndsOfEachKernel) {
+TEST_P(FormConformance, FormResiduesAreRightAtBothEndsOfEachKernel) {
   for (const KernelInfo& kernel : engine().kernels()) {
     if (kernel.max_bits < kLeastBits) continue;
     for (const int bits : {std::max(kernel.min_bits + 1, kLeastBits), kernel.max_bits}) {
@@ -45,7 +45,7 @@ TEST_P(EngineConformance, FormResiduesAreRightAtBothEndsOfEachKernel) {
   }
 }
 
-TEST_P(EngineConformance, FormWorkMayStartAndEndInsidePatches) {
+TEST_P(FormConformance, FormWorkMayStartAndEndInsidePatches) {
   for (const NumberKind kind : kBothKinds) {
     for (const Form form : kBothForms) {
       const Patches patches({4294967357, kind}, form, 82);
@@ -57,7 +57,7 @@ TEST_P(EngineConformance, FormWorkMayStartAndEndInsidePatches) {
   }
 }
 
-TEST_P(EngineConformance, AMirroredPatchGivesEachPrimeOnce) {
+TEST_P(FormConformance, AMirroredPatchGivesEachPrimeOnce) {
   for (const NumberKind kind : kBothKinds) {
     for (const Form form : kBothForms) {
       const Patches patches({66362159, kind}, form, 69);
@@ -68,7 +68,7 @@ TEST_P(EngineConformance, AMirroredPatchGivesEachPrimeOnce) {
   }
 }
 
-TEST_P(EngineConformance, FormRowsMayCrossManyTiles) {
+TEST_P(FormConformance, FormRowsMayCrossManyTiles) {
   // 521 and 1009 are sieving primes.
   for (const auto& [p, bits] : {std::pair<u64, int>{521, 45}, {1009, 48}, {66362159, 76}}) {
     for (const Form form : kBothForms) {
@@ -80,7 +80,7 @@ TEST_P(EngineConformance, FormRowsMayCrossManyTiles) {
   }
 }
 
-TEST_P(EngineConformance, AThinRingIsExactThroughEveryRowOfTiles) {
+TEST_P(FormConformance, AThinRingIsExactThroughEveryRowOfTiles) {
   for (const auto& [p, bits] : {std::pair<u64, int>{147232741, 79}, {1009, 45}}) {
     for (const Form form : kBothForms) {
       const Patches patches({p}, form, bits);
@@ -92,7 +92,7 @@ TEST_P(EngineConformance, AThinRingIsExactThroughEveryRowOfTiles) {
   }
 }
 
-TEST_P(EngineConformance, AThinRingOfAHugePatchIsExact) {
+TEST_P(FormConformance, AThinRingOfAHugePatchIsExact) {
   for (const auto& [p, bits] : {std::pair<u64, int>{521, 70}, {4194319, 96}}) {
     ASSERT_TRUE(is_served({p}, bits));
     for (const Form form : kBothForms) {
@@ -108,7 +108,7 @@ TEST_P(EngineConformance, AThinRingOfAHugePatchIsExact) {
   }
 }
 
-TEST_P(EngineConformance, TheEndsOfAFormsRangeAreExact) {
+TEST_P(FormConformance, TheEndsOfAFormsRangeAreExact) {
   for (const Form form : kBothForms) {
     const Patches patches({4194319}, form, 96);
     Batch batch = batch_of(patches, 9, patches.rows() / 3, 1);
@@ -126,7 +126,7 @@ TEST_P(EngineConformance, TheEndsOfAFormsRangeAreExact) {
   }
 }
 
-TEST_P(EngineConformance, AFormsSieveStrikesMostComposites) {
+TEST_P(FormConformance, AFormsSieveStrikesMostComposites) {
   constexpr u32 kLimit = 10000;
   // Whole patches of one tile and of a few, and rows of a wide one.
   for (const auto& [p, bits, rows] :
@@ -147,7 +147,7 @@ TEST_P(EngineConformance, AFormsSieveStrikesMostComposites) {
 
 // The exponents are the least, those on both sides of 2^32, and the greatest. The patches are the conic's
 // first, those around (-1, 0), its last, and some at random.
-TEST_P(EngineConformance, SmallPatchesAreRightAtBothEndsOfTheExponentsAndOfTheConic) {
+TEST_P(FormConformance, SmallPatchesAreRightAtBothEndsOfTheExponentsAndOfTheConic) {
   for (const auto& [p, bits] : {std::pair<u64, int>{521, 31},
                                 {523, 32},
                                 {4294967291, 77},
@@ -170,7 +170,7 @@ TEST_P(EngineConformance, SmallPatchesAreRightAtBothEndsOfTheExponentsAndOfTheCo
   }
 }
 
-TEST_P(EngineConformance, AStackMayBePartlyFilledAndCutAtAnyRow) {
+TEST_P(FormConformance, AStackMayBePartlyFilledAndCutAtAnyRow) {
   for (int round = 0; round < 60; ++round) {
     const Patches patches({exponent_for(76, 11 + round % 3), kBothKinds[random() % 2]},
                           kBothForms[random() % 2], 76);
@@ -182,7 +182,7 @@ TEST_P(EngineConformance, AStackMayBePartlyFilledAndCutAtAnyRow) {
   }
 }
 
-TEST_P(EngineConformance, AStacksSieveStrikesMostComposites) {
+TEST_P(FormConformance, AStacksSieveStrikesMostComposites) {
   constexpr u32 kLimit = 1000;
   for (const Form form : kBothForms) {
     const Patches patches({1500000001}, form, 75);
@@ -196,7 +196,7 @@ TEST_P(EngineConformance, AStacksSieveStrikesMostComposites) {
 }
 
 // The rows are all of a short conic, with its pole and both kinds of mirror line.
-TEST_P(EngineConformance, AllOrbitsOfAConicGiveEachPrimeOnce) {
+TEST_P(FormConformance, AllOrbitsOfAConicGiveEachPrimeOnce) {
   for (const u64 p : {521, 541, 577, 599, 601, 613}) {
     for (const NumberKind kind : kBothKinds) {
       for (const Form form : kBothForms) {
@@ -209,7 +209,7 @@ TEST_P(EngineConformance, AllOrbitsOfAConicGiveEachPrimeOnce) {
 }
 
 // The exponents are on both sides of 2^32, and the greatest. The orbits are the smallest and the largest.
-TEST_P(EngineConformance, OrbitsAreRightAtBothEndsOfTheExponentsAndOfTheConic) {
+TEST_P(FormConformance, OrbitsAreRightAtBothEndsOfTheExponentsAndOfTheConic) {
   for (const auto& [p, bits] : {std::pair<u64, int>{4294967291, 73},
                                 {4294967311, 73},
                                 {4294967311, 81},
@@ -226,7 +226,7 @@ TEST_P(EngineConformance, OrbitsAreRightAtBothEndsOfTheExponentsAndOfTheConic) {
 }
 
 // The longest work takes several launches.
-TEST_P(EngineConformance, SpotsReportTheirPrimesInOrbitsOfEverySize) {
+TEST_P(FormConformance, SpotsReportTheirPrimesInOrbitsOfEverySize) {
   for (const int size_bits : {7, 10, 12, 15}) {
     const Orbits orbits({exponent_for(76, size_bits), kBothKinds[random() % 2]}, kBothForms[size_bits % 2],
                         76);
@@ -238,7 +238,7 @@ TEST_P(EngineConformance, SpotsReportTheirPrimesInOrbitsOfEverySize) {
   }
 }
 
-TEST_P(EngineConformance, AnOrbitsSieveStrikesMostComposites) {
+TEST_P(FormConformance, AnOrbitsSieveStrikesMostComposites) {
   constexpr u32 kLimit = 600;
   for (const Form form : kBothForms) {
     Batch batch = batch_of(Orbits({1500000001}, form, 73), 4321, 3000, kLimit);
@@ -250,7 +250,7 @@ TEST_P(EngineConformance, AnOrbitsSieveStrikesMostComposites) {
   }
 }
 
-TEST_P(EngineConformance, AFormsSamplesKeepToTheWindow) {
+TEST_P(FormConformance, AFormsSamplesKeepToTheWindow) {
   for (const Form form : kBothForms) {
     const Patches patches({66362159}, form, 71);
     Batch batch = batch_of(patches, 5000, 0, 2 * patches.rows());
@@ -260,7 +260,7 @@ TEST_P(EngineConformance, AFormsSamplesKeepToTheWindow) {
 }
 
 // Stacks, whole tiles, and patches of many tiles. The work starts and ends inside patches.
-TEST_P(EngineConformance, SpotsReportTheirPrimesWhereverTheyLie) {
+TEST_P(FormConformance, SpotsReportTheirPrimesWhereverTheyLie) {
   for (const int patch_bits : {11, 14, 16, 17, 19, 22, 27}) {
     for (const Form form : kBothForms) {
       const Patches patches({exponent_for(76, patch_bits)}, form, 76);
@@ -272,7 +272,7 @@ TEST_P(EngineConformance, SpotsReportTheirPrimesWhereverTheyLie) {
   }
 }
 
-TEST_P(EngineConformance, KnownFactorsAreFoundInTheirOwnRow) {
+TEST_P(FormConformance, KnownFactorsAreFoundInTheirOwnRow) {
   for (const NumberKind kind : kBothKinds) {
     std::vector<KnownFactor> factors = known_factors(kind);
     // The built-in list has none of the cubic form that Forms::serves() takes.

@@ -13,6 +13,10 @@ INSTANTIATE_TEST_SUITE_P(Cpu, EngineConformance,
                                                  .open = [] { return open_threads(3); },
                                                  .huge_run = true}),
                          testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Cpu, FormConformance,
+                         testing::Values(Subject{.name = "three_threads",
+                                                 .open = [] { return open_threads(3); }}),
+                         testing::PrintToStringParamName());
 
 TEST(CpuEngine, FindsTheSameWithAnyNumberOfThreads) {
   expect_engines_agree(*open_threads(1), *open_threads(5));

@@ -27,6 +27,9 @@ INSTANTIATE_TEST_SUITE_P(OpenCl, EngineConformance,
                                                  .boundary_bits = 18,
                                                  .huge_run = opencl::test_device().is_gpu}),
                          testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(OpenCl, FormConformance,
+                         testing::Values(Subject{.name = "device_sieve", .open = with_device_sieve}),
+                         testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(OpenClFedByTheHost, EngineConformance,
                          testing::Values(Subject{
                              .name = "host_sieve", .open = with_host_sieve, .boundary_bits = 18}),

@@ -20,7 +20,7 @@ DeviceInfo card(u32 units, u64 memory, u64 local_memory, u64 group) {
 TEST(Shape, TheDefaultFitsEveryDeviceThatIsNotDeclined) {
   for (const u32 units : {1, 6, 28, 132, 304, 4096}) {
     for (const u64 memory : {u64{64} << 20, u64{1} << 30, u64{80} << 30}) {
-      for (const u64 local_memory : {4096, 16384, 32768, 49152, 65536}) {
+      for (const u64 local_memory : {8192, 16384, 32768, 49152, 65536}) {
         for (const u64 group : {32, 64, 192, 256, 1024}) {
           const DeviceInfo device = card(units, memory, local_memory, group);
           EXPECT_EQ(why_too_small(device), "");

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "search/batch.h"
+#include "engine/opencl/runtime/records.h"
 
 namespace mfaktd::opencl {
 namespace {
@@ -36,7 +36,9 @@ bool phases_stay_exact(const Shape& shape) {
 }
 
 bool fits_locally(const Shape& shape, const DeviceInfo& device) {
-  const u32 orbit_bytes = 4 * (shape.orbit_words + survivor_room(shape.orbit_group)) + 256;
+  const u32 orbit_bytes = std::max<u32>(4 * (shape.orbit_words + survivor_room(shape.orbit_group)),
+                                        u32{kListingGroup} * kListingBytes) +
+                          256;
   return std::max(shape.local_bytes(), orbit_bytes) <= device.local_memory &&
          shape.largest_group() <= device.largest_group && shape.tile_bits >= 64 * shape.largest_group();
 }
@@ -65,7 +67,7 @@ bool fits(const Shape& shape, const DeviceInfo& device) {
   const auto is_group = [](u32 size) { return std::has_single_bit(size) && size >= kLeastGroup; };
   return std::has_single_bit(shape.tile_bits) && is_group(shape.group) && is_group(shape.form_group) &&
          is_group(shape.stack_group) && is_group(shape.orbit_group) &&
-         shape.orbit_words >= kLeastOrbitWords &&
+         std::has_single_bit(shape.orbit_words) && shape.orbit_words >= kLeastOrbitWords &&
          std::min({shape.lanes, shape.form_lanes, shape.queues, shape.launch_tiles()}) > 0 &&
          std::max(shape.lanes, shape.form_lanes) <= kMostLanes && shape.mark_groups > 0 &&
          shape.dense_limit <= shape.tile_bits && shape.medium_limit >= kMinSieveLimit &&
