@@ -30,7 +30,6 @@ QUEUES = SHORT_QUEUES | MINUTE_QUEUES.keys()
 LEAST_QUEUE_SECONDS = 60.0
 LEAST_STEADY_SECONDS = 5.0
 QUEUE_LENGTH = 2000
-LAST_RESULT_LINE = re.compile(rb"no factor for|found [0-9]+ factor")
 NO_DOUBLES = "-no-doubles"
 CURVE = ["100M", "wavefront", "300M", "500M", "900M", "1500M", "4000M"]
 LEAST_PEER_SECONDS = 3.0
@@ -103,7 +102,7 @@ def queue_rate(program: Path, folder: Path, first: Job, seconds: float, from_sta
     """
     jobs = first.and_next(QUEUE_LENGTH)
     (folder / "worktodo.txt").write_text("".join(f"Factor=N/A,{job.exponent},{job.lo},{job.hi}\n" for job in jobs))
-    results = folder / "results.txt"
+    results = folder / "results.json.txt"
     ends = [(time.monotonic(), 0)] if from_start else []
     with subprocess.Popen([program], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as running:
         try:
@@ -111,7 +110,7 @@ def queue_rate(program: Path, folder: Path, first: Job, seconds: float, from_sta
                 if running.poll() is not None:
                     sys.exit(f"{program} ended before it could be timed")
                 time.sleep(0.005)
-                count = len(LAST_RESULT_LINE.findall(results.read_bytes())) if results.exists() else 0
+                count = results.read_bytes().count(b"\n") if results.exists() else 0
                 if count > (ends[-1][1] if ends else 0):
                     ends.append((time.monotonic(), count))
         finally:

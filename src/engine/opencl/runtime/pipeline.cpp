@@ -102,8 +102,8 @@ std::optional<Findings> Pipeline::collect(std::chrono::milliseconds patience) {
   const Clock::time_point deadline = Clock::now() + patience;
   for (auto nap = kShortestNap; !pending_.empty(); nap = std::min(2 * nap, kLongestNap)) {
     // Full queues keep the device busy through a long sleep. Otherwise the host's sieve is being awaited, and
-    // the sleep must be short.
-    if (feed()) {
+    // the sleep must be short. So it must if they are full of brief batches.
+    if (feed() && !pending_.front().sweep->keeps_to_one_queue) {
       nap = kLongestNap;
     } else if (!unlaunched_.empty()) {
       nap = std::min(nap, kLongestNap / 20);
@@ -136,6 +136,9 @@ bool Pipeline::feed() {
 }
 
 bool Pipeline::launch_next(PendingBatch& pending) {
+  const bool is_brief = pending.sweep->keeps_to_one_queue;
+  if (is_brief && pending.launched.empty())
+    next_slot_ = std::ranges::min_element(slots_, {}, &QueueSlot::brief_launches)->index;
   QueueSlot& slot = slots_[next_slot_];
   const ResultBuffers& results = buffers_for(pending, slot);
   Launch launch = pending.common;
@@ -150,8 +153,11 @@ bool Pipeline::launch_next(PendingBatch& pending) {
   if (serial_ % kLaunchesAMarker == 0) running_.push_back(marker(slot.queue));
   if (++slot.unflushed == os::kLaunchesAFlush) flush(slot);
   pending.launched.push_back({slot.index, *expected});
-  if (!pending.sweep->keeps_to_one_queue || pending.launched.size() == pending.sweep->launches)
+  if (is_brief) {
+    ++slot.brief_launches;
+  } else {
     next_slot_ = (next_slot_ + 1) % slots_.size();
+  }
   return true;
 }
 

@@ -12,6 +12,7 @@ struct QueueSlot {
   size_t index;
   cl::CommandQueue queue;
   unsigned unflushed = 0;  // launches
+  u64 brief_launches = 0;  // of the sweeps that have kept to this queue
 };
 
 class Sweep {
