@@ -26,7 +26,15 @@ Reading mean_power_and_peak(std::vector<Reading> readings) {
   return result;
 }
 
+DeviceOptions awaiting_kernels(DeviceOptions options) {
+  options.opencl.awaits_kernels = true;
+  return options;
+}
+
 }  // namespace
+
+Benchmark::Benchmark(const DeviceOptions& options, bool forms_allowed)
+    : source_(forms_allowed), scheduler_(source_, awaiting_kernels(options)) {}
 
 std::vector<Workload> chosen_workloads(const std::string& names) {
   if (names.empty()) return {kWorkloads.begin(), kWorkloads.end()};

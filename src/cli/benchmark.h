@@ -61,8 +61,7 @@ struct Measurement {
 
 class Benchmark {
  public:
-  Benchmark(const DeviceOptions& options, bool forms_allowed)
-      : source_(forms_allowed), scheduler_(source_, options) {}
+  Benchmark(const DeviceOptions& options, bool forms_allowed);
 
   // The steady rate by the wall clock, over about so many seconds once compiling and ramping up are over.
   // Nothing if no device is left. Throws Interrupted.

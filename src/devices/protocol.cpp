@@ -56,7 +56,7 @@ MFAKTD_FIELDS(DeviceInfo, driver, platform_index, device_index, platform, name, 
               language_version, hardware_id, is_gpu, is_integrated, has_doubles, compute_units, megahertz,
               memory, largest_buffer, cache, local_memory, local_store, largest_group, declined)
 MFAKTD_FIELDS(Options, cache, use_doubles, sieve_on_device, sieve_threads, longest_launch, rebuild,
-              tune_thoroughly, skip_tuning, skip_unrolling)
+              tune_thoroughly, skip_tuning, skip_unrolling, awaits_kernels)
 
 }  // namespace opencl
 

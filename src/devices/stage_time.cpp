@@ -99,17 +99,17 @@ double cpu_shallow_sieve_time(const Stage& stage) {
 
 // The figures are an H200's.
 double opencl_seconds(const DeviceSpeed& device, const Stage& stage, double sweeping, bool has_forms) {
-  constexpr double kLoopedTime = 1.09;  // a kernel that neighbours share may win back half of that
-  constexpr double kTableSeconds = 0.03;
+  constexpr double kLoopedTime = 1.04;  // neighbours share a kernel, which loops over the last squarings
+  constexpr double kTableSeconds = 0.01;
   constexpr double kShallowSieveLoss = 0.12;  // short classes cannot repay the deepest sieve
   constexpr double kCandidatesForHalfThatLoss = 1.1e11;
-  constexpr double kLeastSeconds = 0.7e-3;  // the launches and messages, which the sweeping overlaps
+  constexpr double kStartSeconds = 0.55e-3;  // the roots, and tiles that short classes do not fill
   const double candidates = candidates_in(stage);
   double seconds = has_forms
                        ? sweeping + kTableSeconds
                        : sweeping * (1 + kShallowSieveLoss / (1 + candidates / kCandidatesForHalfThatLoss));
   if (device.unrolls && candidates / device.rate <= opencl::Unroller::kSecondsToRepay) seconds *= kLoopedTime;
-  return std::hypot(seconds, kLeastSeconds);
+  return seconds + kStartSeconds;
 }
 
 // Short runs of one level's work on an engine.

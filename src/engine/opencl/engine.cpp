@@ -14,7 +14,8 @@ class OpenClEngine final : public Engine {
   OpenClEngine(std::unique_ptr<Runner> runner, Tuning tuning, const Options& options)
       : runner_(std::move(runner)),
         tuning_(std::move(tuning)),
-        sieve_threads_(options.sieve_on_device ? 0 : options.sieve_threads) {
+        sieve_threads_(options.sieve_on_device ? 0 : options.sieve_threads),
+        awaits_kernels_(options.awaits_kernels) {
     if (options.skip_unrolling) tuning_.shape.unroll = 0;
     if (sieve_threads_ > 0) {
       constexpr u32 kMostBitsAThread = u32{1} << 25;  // a few hundredths of a second
@@ -103,7 +104,8 @@ class OpenClEngine final : public Engine {
     if (known != chosen_.end()) return known->second;
     if (chosen_.size() == kMostRemembered) chosen_.pop_front();
     const Squarings squarings = chosen_.emplace_back(kind, choose_squarings(batch)).second;
-    if (const std::optional<Unrolling> next = unroller_.next_after(exponent)) order_ahead(batch, *next);
+    if (const std::optional<Unrolling> next = unroller_.next_after(exponent); next && !awaits_kernels_)
+      order_ahead(batch, *next);
     return squarings;
   }
 
@@ -112,7 +114,7 @@ class OpenClEngine final : public Engine {
     const double seconds = batch.job_size / tuning_.rate;
     const std::optional<Unrolling> own = unroller_.unrolling_for(batch.number.exponent, seconds);
     if (!own) return {};
-    if (seconds > Unroller::kSecondsToRepay ||
+    if (seconds > Unroller::kSecondsToRepay || awaits_kernels_ ||
         runner_->kernels().is_at_hand(runner_->order_for(batch, own->exponent, squarings_of(*own))))
       return squarings_of(*own);
     if (own->repays_compile) order_ahead(batch, *own);
@@ -129,6 +131,7 @@ class OpenClEngine final : public Engine {
   std::unique_ptr<Runner> runner_;
   Tuning tuning_;
   int sieve_threads_;
+  bool awaits_kernels_;
   Unroller unroller_;
   std::deque<std::pair<Kind, Squarings>> chosen_;
   // Compiles for jobs that may never come. A queue that is fed scattered jobs one by one would ask for no end

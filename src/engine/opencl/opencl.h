@@ -55,6 +55,9 @@ struct Options {
   bool tune_thoroughly = false;  // search longer, and replace the kept tuning
   bool skip_tuning = false;      // default sizes and order, for a driver that tuning has crashed
   bool skip_unrolling = false;   // compile for no exponent, however long its job
+  // For a benchmark: each stage waits for its kernel, and none is compiled ahead. A compile can hold up the
+  // device.
+  bool awaits_kernels = false;
 
   friend bool operator==(const Options&, const Options&) = default;
 };
