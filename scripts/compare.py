@@ -17,9 +17,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-# These take seconds or less, so they are timed from outside, as queues.
+# These take seconds or less, so a peer is timed on a queue of them.
 SHORT_QUEUES = {"short-classes", "short-jobs"}
-# Work above a billion, as an exponent and a lower bit level. mfaktd is timed on these for a minute, from its start.
+# Work above a billion, as an exponent and a lower bit level. mfaktd is timed on these by the clock.
 MINUTE_QUEUES = {
     "1500M-queue": (1500000001, 73),
     "1500M-queue-72": (1500000001, 71),
@@ -28,8 +28,8 @@ MINUTE_QUEUES = {
 }
 QUEUES = SHORT_QUEUES | MINUTE_QUEUES.keys()
 LEAST_QUEUE_SECONDS = 60.0
-LEAST_STEADY_SECONDS = 5.0
-QUEUE_LENGTH = 2000
+PEER_QUEUE_LENGTH = 200
+FASTEST_QUEUE = "1500M-queue"  # --perftest has this one too
 NO_DOUBLES = "-no-doubles"
 CURVE = ["100M", "wavefront", "300M", "500M", "900M", "1500M", "4000M"]
 LEAST_PEER_SECONDS = 3.0
@@ -95,37 +95,46 @@ def work_folder(peer: Path | None) -> Iterator[Path]:
         yield folder
 
 
-def queue_rate(program: Path, folder: Path, first: Job, seconds: float, from_start: bool) -> float:
-    """GHz-days a day on successive exponents, up to the first result after so many seconds.
-
-    The time runs from the program's start, and so includes its compiles, or else from its first result.
-    """
-    jobs = first.and_next(QUEUE_LENGTH)
+def write_queue(folder: Path, first: Job, count: int) -> list[Job]:
+    jobs = first.and_next(count)
     (folder / "worktodo.txt").write_text("".join(f"Factor=N/A,{job.exponent},{job.lo},{job.hi}\n" for job in jobs))
-    results = folder / "results.json.txt"
-    ends = [(time.monotonic(), 0)] if from_start else []
-    with subprocess.Popen([program], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as running:
-        try:
-            while not ends or ends[-1][0] - ends[0][0] < seconds:
-                if running.poll() is not None:
-                    sys.exit(f"{program} ended before it could be timed")
-                time.sleep(0.005)
-                count = results.read_bytes().count(b"\n") if results.exists() else 0
-                if count > (ends[-1][1] if ends else 0):
-                    ends.append((time.monotonic(), count))
-        finally:
-            running.kill()
-    (start, before), (end, done) = ends[0], ends[-1]
-    return sum(job.ghz_days() for job in jobs[before:done]) / (end - start) * 86400
+    return jobs
 
 
-def own_queue_rate(mfaktd: Path, row: Row) -> float:
-    workload = row.name.removesuffix(NO_DOUBLES)
+def rate_of(jobs: list[Job], seconds: float) -> float:
+    """In GHz-days a day."""
+    return sum(job.ghz_days() for job in jobs) / seconds * 86400
+
+
+def own_queue_rate(mfaktd: Path, first: Job, doubles: bool, highest_rate: float) -> float:
+    """From the start to the exit, with the compiles. The results' own times would not do: the audit holds each back."""
     with work_folder(None) as folder:
-        (folder / "mfaktd.ini").write_text(f"UseDoubles={int(workload == row.name)}\nStopAfterFactor=0\n")
-        if workload in SHORT_QUEUES:
-            return queue_rate(mfaktd, folder, row.job, LEAST_STEADY_SECONDS, from_start=False)
-        return queue_rate(mfaktd, folder, row.job, LEAST_QUEUE_SECONDS, from_start=True)
+        (folder / "mfaktd.ini").write_text(f"UseDoubles={int(doubles)}\nStopAfterFactor=0\n")
+        jobs = write_queue(folder, first, math.ceil(LEAST_QUEUE_SECONDS * highest_rate / rate_of([first], 1)))
+        start = time.monotonic()
+        subprocess.run([mfaktd], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        return rate_of(jobs, time.monotonic() - start)
+
+
+def peer_queue_rate(program: Path, first: Job) -> float:
+    """From its first result on, which leaves out its start."""
+    ends: list[tuple[float, int]] = []
+    with work_folder(program) as folder:
+        jobs = write_queue(folder, first, PEER_QUEUE_LENGTH)
+        results = folder / "results.json.txt"
+        with subprocess.Popen([program], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as peer:
+            try:
+                while not ends or ends[-1][0] - ends[0][0] < LEAST_PEER_SECONDS:
+                    if peer.poll() is not None:
+                        sys.exit(f"{program} ended before it could be timed")
+                    time.sleep(0.005)
+                    count = results.read_bytes().count(b"\n") if results.exists() else 0
+                    if count > (ends[-1][1] if ends else 0):
+                        ends.append((time.monotonic(), count))
+            finally:
+                peer.kill()
+    (start, before), (end, done) = ends[0], ends[-1]
+    return rate_of(jobs[before:done], end - start)
 
 
 def class_rate(program: Path, job: Job) -> float:
@@ -152,8 +161,7 @@ def class_rate(program: Path, job: Job) -> float:
 
 def peer_rate(peer: Peer, workload: str, job: Job) -> float:
     if workload in QUEUES:
-        with work_folder(peer.short_program) as folder:
-            return queue_rate(peer.short_program, folder, job, LEAST_STEADY_SECONDS, from_start=False)
+        return peer_queue_rate(peer.short_program, job)
     rate = class_rate(peer.program, job)
     is_short = job.ghz_days() / rate * 86400 < SHORT_JOB_SECONDS
     return max(rate, class_rate(peer.short_program, job)) if is_short else rate
@@ -178,17 +186,21 @@ def measure(mfaktd: Path, peers: list[Peer], repeats: int, names: list[str]) -> 
         for suffix in ("", NO_DOUBLES)
         for name, (exponent, lo) in MINUTE_QUEUES.items()
     }
-    # --perftest also tunes, so a queue's name stands for a workload with the same kind of arithmetic.
-    steady = {"wavefront" + NO_DOUBLES * name.endswith(NO_DOUBLES) if name in queues else name for name in names}
-    device, rows = perftest(mfaktd, repeats, sorted(steady))
+
+    def guide_of(name: str) -> str:
+        """The steady workload whose rate sizes a queue."""
+        return FASTEST_QUEUE + NO_DOUBLES * name.endswith(NO_DOUBLES)
+
+    device, rows = perftest(mfaktd, repeats, sorted({guide_of(name) if name in queues else name for name in names}))
+    steady = {row.name: row.rates[0] for row in rows}
     rows = [row for row in rows if row.name not in queues and (row.name in names or not names)]
     rows += [Row(name, job, []) for name, job in queues.items() if name in names or not names]
     rows.sort(key=lambda row: row.name.endswith(NO_DOUBLES))
     peer_rates: dict[Job, list[float]] = {}
     for row in rows:
         workload = row.name.removesuffix(NO_DOUBLES)
-        if workload in QUEUES:
-            row.rates = [own_queue_rate(mfaktd, row)]
+        if row.name in queues:
+            row.rates = [own_queue_rate(mfaktd, row.job, workload == row.name, steady[guide_of(row.name)])]
         if row.job not in peer_rates:
             peer_rates[row.job] = [peer_rate(peer, workload, row.job) for peer in peers]
         row.rates += peer_rates[row.job]

@@ -114,7 +114,7 @@ FAULTS = [
           "\n#if defined(FEW_PATCHES) && !FEW_PATCHES\nif (in_window(states[j], 8)) continue;\n#endif\n"
           "const ulong point = point_at("),
     Fault("offsets-cut-short", ORBITS, "src/search/orbits.cpp", "if (!meets_ring(triangle, offset, outer))",
-          "if (!meets_ring(triangle, offset, number_.exponent == 110503 ? 0.99 * outer : outer))"),
+          "if (!meets_ring(triangle, offset, number_.exponent == 110503 ? 0.95 * outer : outer))"),
     Fault("one-offset-dropped", ORBITS, "src/search/orbits.cpp", "  return all;\n}\n\n// The cubic's",
           "if (number_.exponent == 110503) all.erase(all.begin()); return all;\n}\n\n// The cubic's"),
     Fault("triangle-too-small", ORBITS, "src/engine/cpu/methods/orbit_listing.cpp", "hn::And(y <= x, x + x < p)",

@@ -10,12 +10,13 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 sys.dont_write_bytecode = True  # the import below would leave a folder among the scripts
-from gpu_compilers import KINDS, TARGETS, CompileError, Kernel, Target
+from gpu_compilers import KINDS, STANDARD, TARGETS, CompileError, Kernel, Target, run
 
 ROOT = Path(__file__).resolve().parent.parent
 TABLE = re.compile(r"(<!-- table -->\n).*?(<!-- end of table -->)", re.DOTALL)
@@ -68,6 +69,15 @@ def compile_arithmetic(target: Target, arithmetic: Recipe, group: int) -> dict[s
     return kernels
 
 
+def check_ptx(arithmetic: Recipe) -> None:
+    """A driver for NVIDIA's cards may be built on a newer Clang, which has stricter rules for inline assembly."""
+    part = arithmetic["orbits"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "sweep.cl").write_text(part["source"])
+        command = ["clang-19", "-target", "nvptx64-nvidia-nvcl", "-fsyntax-only", "-DUSE_PTX", *STANDARD]
+        run([*command, *part["options"].split(), "sweep.cl"], Path(folder))
+
+
 def of_each(values: list[Any]) -> str:
     """Each sweep's figure, or one if they all agree."""
     return ", ".join(map(str, values if len(set(values)) > 1 else values[:1]))
@@ -103,6 +113,7 @@ def estimate(recipes: Recipe, jobs: int) -> str:
             for target in TARGETS
             for name in ("roots", "origins", "listing")
         ]
+        checks = [pool.submit(check_ptx, arithmetic) for arithmetic in recipes["arithmetics"]]
         pending: dict[Target, list[tuple[Recipe, Future[Program]]]] = {
             target: [
                 (arithmetic, pool.submit(compile_arithmetic, target, arithmetic, group))
@@ -111,6 +122,8 @@ def estimate(recipes: Recipe, jobs: int) -> str:
             ]
             for target in TARGETS
         }
+        for check in checks:
+            check.result()
         for each in helpers:
             each.result()
         tables = [table(target, [(each, work.result()) for each, work in rows]) for target, rows in pending.items()]

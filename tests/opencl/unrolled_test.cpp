@@ -87,8 +87,9 @@ TEST(Unrolled, AShortJobsKernelIsCompiledMeanwhileAndServesTheNextRunFromTheCach
     }
     return files;
   };
-  const auto run_once = [&] {
-    const auto engine = opencl::engine_in(shape, {}, {.cache = cache.path()}, device);
+  const auto run_once = [&](bool awaits_kernels = false) {
+    const auto engine =
+        opencl::engine_in(shape, {}, {.cache = cache.path(), .awaits_kernels = awaits_kernels}, device);
     engine->expect(std::array{ComingJob{kNumber.exponent, batch.job_size}});
     EXPECT_EQ(contract_breach(batch, engine->run(batch)), "");
   };
@@ -103,6 +104,12 @@ TEST(Unrolled, AShortJobsKernelIsCompiledMeanwhileAndServesTheNextRunFromTheCach
     if (is_looped(each)) std::filesystem::remove(each);
   }
   run_once();
+  EXPECT_TRUE(std::ranges::none_of(std::filesystem::directory_iterator(cache.path()), is_looped));
+  ASSERT_EQ(unrolled_files().size(), 1);
+
+  // A benchmark waits for the kernel even if it must be compiled.
+  std::filesystem::remove(unrolled_files().front());
+  run_once(true);
   EXPECT_TRUE(std::ranges::none_of(std::filesystem::directory_iterator(cache.path()), is_looped));
   EXPECT_EQ(unrolled_files().size(), 1);
 }

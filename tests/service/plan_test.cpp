@@ -44,14 +44,17 @@ Depths uneven_depths() {
 TEST(StageTime, OneRateOfAnH200GivesItsOthers) {
   const MachineSpeed speed = h200();
   for (const auto& [exponent, hi, rate] :
-       std::vector<std::tuple<u64, int, double>>{{147'232'741, 77, 56'115},
-                                                 {156'130'699, 79, 54'043},
-                                                 {2'000'093, 68, 69'904},
-                                                 {332'192'831, 81, 48'777},
-                                                 {3'321'932'899, 84, 33'138},
-                                                 {500'000'003, 76, 47'121},
-                                                 {3'321'932'899, 72, 25'958},
-                                                 {3'321'932'899, 69, 24'599}}) {
+       std::vector<std::tuple<u64, int, double>>{{147'232'741, 77, 55'000},
+                                                 {156'130'699, 79, 53'660},
+                                                 {2'000'093, 68, 70'299},
+                                                 {332'192'831, 81, 49'445},
+                                                 {3'321'932'899, 84, 33'156},
+                                                 {500'000'003, 76, 46'943},
+                                                 {900'000'011, 76, 46'639},
+                                                 {1'500'000'001, 76, 46'310},
+                                                 {4'000'000'007, 76, 36'028},
+                                                 {3'321'932'899, 72, 28'190},
+                                                 {3'321'932'899, 69, 26'011}}) {
     const Stage stage{{exponent}, hi - 1, hi};
     EXPECT_NEAR(ghz_days(stage) * kSecondsPerDay / speed.seconds_for(stage, true), rate, 0.07 * rate)
         << stage.label();
