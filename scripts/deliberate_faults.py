@@ -75,7 +75,7 @@ FAULTS = [
     Fault("class-not-in-space", CLASSES, "src/search/class_set.cpp",
           "if (subset == Subset::kWithoutForm)", "words_[0] &= ~u64{1}; if (subset == Subset::kWithoutForm)"),
     Fault("span-cut-short", SPAN, "src/search/classes.cpp", "{stage().number, least, greatest, count}",
-          "{stage().number, least, greatest - 1, count - 1}"),
+          "{stage().number, least, greatest - (stage().number.exponent == 521), count - (stage().number.exponent == 521)}"),
     Fault("lane-skipped", SPAN, "src/engine/cpu/methods/span_sieve.cpp", "lane < step; ++lane", "lane < std::max(1U, step / 2); ++lane"),
     Fault("wrong-indexes", CLASSES, "src/devices/controller.cpp", "chunk.space->work(chunk.indexes, band.levels)",
           "chunk.space->work({0, chunk.indexes.size()}, band.levels)"),

@@ -73,8 +73,9 @@ std::string flaw_in_origin(const FormRows& rows, u128 q) {
                                       : fmt::format("it reported the prime {}, which it was not given", q);
 }
 
-// The engines and the spots take an orbit's points from the same list of offsets. So now and then one orbit is
-// held to the patches that it stands for, which need no list. On average that takes about 40 microseconds a batch.
+// The engines and the spots take an orbit's points from the same list of offsets. So now and then one orbit
+// is held to the patches that it stands for, which need no list. On average that takes about 40 microseconds
+// a batch.
 std::string flaw_in_offsets(const Batch& batch) {
   constexpr u64 kRowsSearched = 32;
   const FormRows& rows = batch.work.form_rows;
@@ -86,8 +87,9 @@ std::string flaw_in_offsets(const Batch& batch) {
     const std::vector<u128> ks = Work{.form_rows = some}.list();
     return std::accumulate(ks.begin(), ks.end(), u128{0});
   };
-  for (const auto [row, origin] : orbits.in_rows(static_cast<u64>(rows.rows.begin),
-                                                 static_cast<u64>(std::min<u128>(rows.rows.size(), kRowsSearched)))) {
+  for (const auto [row, origin] :
+       orbits.in_rows(static_cast<u64>(rows.rows.begin),
+                      static_cast<u64>(std::min<u128>(rows.rows.size(), kRowsSearched)))) {
     if (orbits.has_mirror(origin)) continue;
     u128 in_patches = 0;
     for (const u128 t : orbits.conic_points_of(origin))

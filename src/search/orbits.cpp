@@ -191,7 +191,8 @@ std::vector<u64> Orbits::conic_points_of(Point origin) const {
   std::vector<u64> all;
   for (u32 turn = 0; turn < rows_an_orbit(); ++turn, origin = turned(origin, is_cubic())) {
     const i64 y = residues.multiply(residues.reduce(origin.y), over_y_unit);
-    const i64 t = residues.multiply(y, residues.invert(residues.reduce(origin.x + (is_cubic() ? 3 * y : 0) + 1)));
+    const i64 t =
+        residues.multiply(y, residues.invert(residues.reduce(origin.x + (is_cubic() ? 3 * y : 0) + 1)));
     all.push_back(std::min<u64>(t, number_.exponent - t));
   }
   return all;

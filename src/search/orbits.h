@@ -77,8 +77,8 @@ class Orbits {
   }
   [[nodiscard]] bool is_mirrored(Point origin, Point point) const;
 
-  // The points of the conic of x^2 + D y^2, as Patches numbers them, whose patches hold the same candidates as
-  // the orbit. Needs one with no mirror.
+  // The points of the conic of x^2 + D y^2, as Patches numbers them, whose patches hold the same candidates
+  // as the orbit. Needs one with no mirror.
   [[nodiscard]] std::vector<u64> conic_points_of(Point origin) const;
 
   // The row that holds the prime q, if any.

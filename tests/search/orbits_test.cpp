@@ -76,7 +76,8 @@ TEST(Orbits, HoldTheCandidatesOfTheirPatches) {
           if (orbits.has_mirror(origin)) continue;
           std::vector<u128> due;
           for (const u128 t : orbits.conic_points_of(origin))
-            std::ranges::copy(Work{.form_rows = FormRows::of(patches, {t * rows, (t + 1) * rows})}.list(), std::back_inserter(due));
+            std::ranges::copy(Work{.form_rows = FormRows::of(patches, {t * rows, (t + 1) * rows})}.list(),
+                              std::back_inserter(due));
           std::vector<u128> ks = Work{.form_rows = FormRows::of(orbits, {row, row + 1})}.list();
           std::ranges::sort(due);
           std::ranges::sort(ks);
