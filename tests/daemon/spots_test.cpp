@@ -17,6 +17,7 @@ struct Loss {
   const char* script;
   double rate;
   int chunks_allowed;
+  SpaceKind space = SpaceKind::kSmallForms;
 
   friend std::ostream& operator<<(std::ostream& out, const Loss& loss) { return out << loss.name; }
 };
@@ -25,7 +26,7 @@ struct Loss {
 // loss's rate.
 int chunks_until_caught(Engine& engine, const Loss& loss, Random& random) {
   constexpr u64 kScaledSize = 1 << 20;
-  Assignment assignment{fresh_progress({{1500000001}, 75, 76}, true)};
+  Assignment assignment{{.stage = {{1500000001}, 75, 76}, .space = loss.space}};
   const auto space = space_of(assignment.progress);
   Events events;
   const double size = loss.rate * Pace::kChunkSeconds;
@@ -70,6 +71,10 @@ INSTANTIATE_TEST_SUITE_P(
         Loss{"h100_one_percent_of_cubic_patches", "fault=lose-patches,percent=1,form=x^2+27y^2", kH100,
              kChunksAMinute},
         Loss{"h100_a_thousandth_of_patches", "fault=lose-patches,percent=0.1", kH100, kChunksAMinute},
+        Loss{"h100_one_percent_of_cubic_orbits", "fault=lose-patches,percent=1,form=x^2+27y^2", kH100,
+             kChunksAMinute, SpaceKind::kOrbits},
+        Loss{"slowest_one_percent_of_orbits", "fault=lose-patches,percent=1", kSlowest, kChunksADay / 10,
+             SpaceKind::kOrbits},
         Loss{"slowest_a_thousandth", "fault=lose,percent=0.1", kSlowest, kChunksADay},
         Loss{"slowest_a_thousandth_of_patches", "fault=lose-patches,percent=0.1", kSlowest, kChunksADay}),
     testing::PrintToStringParamName());

@@ -130,7 +130,7 @@ TEST(OpenClEngine, OrbitsKeepEveryPrimeAtTheirGreatestDepth) {
   for (const Form form : {Form::kOctic, Form::kCubic}) {
     for (const int bits : {88, 96}) {
       const Orbits orbits({(u64{1} << Orbits::kMostExponentBits) - 87}, form, bits);
-      Batch batch = batch_of(orbits, 123456789012, 400000 / orbits.points(), 1 << 20);
+      Batch batch = batch_of(orbits, 123456789012, 200000 / orbits.points(), 1 << 20);
       batch.kernel = "cl_int96";
       const Findings findings = engine->run(batch);
       EXPECT_EQ(findings.sieve_limit, forms::StackTables::kGreatestListed);

@@ -284,9 +284,9 @@ TEST_F(Tuner, SizesThatSuitTheCardAreKeptWhateverItsRate) {
 TEST(TuningTrials, PassTheAuditByEachMethodAndByTheirMix) {
   Runner runner(test_device(), {});
   for (const auto& method : make_methods())
-    EXPECT_GT(time_trial(runner, {"cl_int92", kSmallShape, method.get(), 1e6}).rate, 0)
+    EXPECT_GT(time_trial(runner, {"cl_int87", kSmallShape, method.get(), 1e6}).rate, 0)
         << method->traits.name;
-  EXPECT_GT(time_trial(runner, {"cl_int92", kSmallShape, nullptr, 1e6}).rate, 0);
+  EXPECT_GT(time_trial(runner, {"cl_int87", kSmallShape, nullptr, 1e6}).rate, 0);
 }
 
 }  // namespace

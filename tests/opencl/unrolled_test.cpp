@@ -14,6 +14,7 @@ constexpr double kLongJob = 1e12;
 
 std::unique_ptr<Engine> unrolling_engine() {
   opencl::Shape shape = opencl::kSmallShape;
+  shape.form_lanes = 1;  // a second lane doubles the time to compile, and the classes have two
   shape.unroll = 1;
   return opencl::engine_in(shape);
 }

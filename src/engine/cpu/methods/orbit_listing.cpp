@@ -39,9 +39,9 @@ std::vector<Orbits::Orbit> find_orbits(const Orbits& orbits, u64 first, u64 coun
   std::fill_n(products, kChains, 1);
   for (size_t i = 0; i < rows; i += hn::Lanes(tag)) {
     const auto n = times(row_at(i), row_at(i) * real(is_cubic ? 3 : 1)) + real(1);
-    hn::Store(n, tag, denominators + i);
-    hn::Store(times(hn::Load(tag, products + i), hn::IfThenElse(n == real(0), real(1), n)), tag,
-              products + i + kChains);
+    hn::StoreU(n, tag, denominators + i);
+    hn::StoreU(times(hn::LoadU(tag, products + i), hn::IfThenElse(n == real(0), real(1), n)), tag,
+               products + i + kChains);
   }
 
   const Residues residues(exponent);
@@ -51,10 +51,10 @@ std::vector<Orbits::Orbit> find_orbits(const Orbits& orbits, u64 first, u64 coun
   std::ranges::copy(residues.divide_by_all(residues.wrap(2 * scale), ends), products + rows);
   for (size_t i = rows; i > 0;) {
     i -= hn::Lanes(tag);
-    const auto n = hn::Load(tag, denominators + i);
-    const auto inverse = hn::Load(tag, products + i + kChains);
-    hn::Store(times(inverse, hn::Load(tag, products + i)), tag, products + i + kChains);
-    hn::Store(times(inverse, hn::IfThenElse(n == real(0), real(1), n)), tag, products + i);
+    const auto n = hn::LoadU(tag, denominators + i);
+    const auto inverse = hn::LoadU(tag, products + i + kChains);
+    hn::StoreU(times(inverse, hn::LoadU(tag, products + i)), tag, products + i + kChains);
+    hn::StoreU(times(inverse, hn::IfThenElse(n == real(0), real(1), n)), tag, products + i);
   }
 
   // The origins take the places of the numbers that they are made from.
@@ -62,7 +62,7 @@ std::vector<Orbits::Orbit> find_orbits(const Orbits& orbits, u64 first, u64 coun
   double* const ys = denominators;
   std::array<u64, kMostListedRows / 64> kept{};
   for (size_t i = 0; i < rows; i += hn::Lanes(tag)) {
-    const auto quotient = hn::Load(tag, products + i + kChains);
+    const auto quotient = hn::LoadU(tag, products + i + kChains);
     const auto either = hn::Abs(times(quotient, row_at(i)));
     const auto y = hn::Min(either, p - either);
     auto x = quotient - real(scale);
@@ -74,9 +74,9 @@ std::vector<Orbits::Orbit> find_orbits(const Orbits& orbits, u64 first, u64 coun
       is_kept = hn::And(is_even(x - y), real(3) * y <= x);
       x = (x - y) * real(0.5);
     }
-    is_kept = hn::AndNot(hn::Load(tag, denominators + i) == real(0), hn::And(is_kept, row_at(i) < end));
-    hn::Store(x, tag, xs + i);
-    hn::Store(y, tag, ys + i);
+    is_kept = hn::AndNot(hn::LoadU(tag, denominators + i) == real(0), hn::And(is_kept, row_at(i) < end));
+    hn::StoreU(x, tag, xs + i);
+    hn::StoreU(y, tag, ys + i);
     u8 bits[8];
     hn::StoreMaskBits(tag, is_kept, bits);
     kept[i / 64] |= u64{bits[0]} << i % 64;
