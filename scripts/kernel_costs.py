@@ -84,7 +84,7 @@ def of_each(values: list[Any]) -> str:
 
 
 def table(target: Target, results: list[tuple[Recipe, Program]]) -> str:
-    least = min(kernels["whole"].cycles for arithmetic, kernels in results if arithmetic["takes_job"])
+    least = min((kernels["whole"].cycles for arithmetic, kernels in results if arithmetic["takes_job"]), default=0)
     rows = [COLUMNS, ["---"] + ["--:"] * (len(COLUMNS) - 1)]
     for arithmetic, kernels in results:
         whole, sweeps = kernels["whole"], [kernels[method] for method in SWEEPS]
@@ -136,14 +136,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="a configured build folder, with the tests")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="compilers to run at once")
-    parser.add_argument("--print-only", action="store_true", help="leave the manual as it is")
+    parser.add_argument("--kernels", nargs="+", default=[], help="print only these, and leave the manual as it is")
     arguments = parser.parse_args()
     try:
-        tables = estimate(read_recipes(arguments.build.resolve()), max(arguments.jobs, 1))
+        recipes = read_recipes(arguments.build.resolve())
+        if unknown := set(arguments.kernels) - {each["name"] for each in recipes["arithmetics"]}:
+            parser.error(f"there is no kernel {' or '.join(sorted(unknown))}")
+        if arguments.kernels:
+            recipes["arithmetics"] = [each for each in recipes["arithmetics"] if each["name"] in arguments.kernels]
+        tables = estimate(recipes, max(arguments.jobs, 1))
     except (CompileError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))
     print(tables, end="")
-    if not arguments.print_only:
+    if not arguments.kernels:
         page = ROOT / "docs" / "dev" / "other-gpus.md"
         text, count = TABLE.subn(lambda found: found[1] + tables + found[2], page.read_text())
         if count != 1:
