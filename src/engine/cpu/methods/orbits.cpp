@@ -92,7 +92,7 @@ class OrbitSweep final : public StackSweep {
 
 std::unique_ptr<Method> make_orbits(size_t threads) {
   return std::make_unique<StackMethod<Orbits, OrbitSweep>>(MethodInfo{"orbits", WorkKind::kOrbits},
-                                                           StackCosts{0.14, 700'000}, threads);
+                                                           StackCosts{0.14, 1'500'000}, threads);
 }
 
 }  // namespace mfaktd::cpu

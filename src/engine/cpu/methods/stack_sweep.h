@@ -67,15 +67,21 @@ class StackMethod final : public Method {
   std::unique_ptr<const Sweep> sweep(Batch batch, const Kernel& kernel) override {
     constexpr double kPerPatch = 64;  // most of it in cache misses
     constexpr double kPerJob = 10;    // for each point
+    constexpr double kDepthAClock =
+        8;  // of a test; a large orbit's lists miss the cache, and cost by the hit
     const FormRows& rows = batch.work.form_rows;
     const Level level(rows.number, rows.form, rows.bits);
     const forms::StackBudget budget{
         .pattern_limit = static_cast<u32>(std::clamp<u64>(costs_.pattern_bits / level.points(), 60, 256)),
         .list_bytes = 4 << 20,
         .least_worth = 0.1};
-    const double saving = costs_.survivor_share * kernel.test_cost(batch.number.exponent);
-    auto tables = planner_.tables_for(
-        batch, level, budget, {saving / kPerPatch, saving / kPerJob, forms::StackTables::kGreatestListed});
+    const double test = kernel.test_cost(batch.number.exponent);
+    const double saving = costs_.survivor_share * test;
+    const forms::DepthRule rule{.by_size = saving / kPerPatch,
+                                .by_job = saving / kPerJob,
+                                .greatest = forms::StackTables::kGreatestListed,
+                                .by_cache = kDepthAClock * test};
+    auto tables = planner_.tables_for(batch, level, budget, rule);
     return std::make_unique<ItsSweep>(std::move(batch), kernel, level, std::move(tables), scratch_);
   }
 
