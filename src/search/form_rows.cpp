@@ -15,7 +15,7 @@ std::optional<u128> k_in_orbit(const FormRows& rows, const Orbits& orbits, Point
                                                                                       : std::optional(k);
 }
 
-std::vector<u128> list_orbits(const FormRows& rows, std::span<const Interval> stretches) {
+std::vector<u128> list_in_orbits(const FormRows& rows, std::span<const Interval> stretches) {
   const Orbits orbits = rows.orbits();
   const auto offsets = orbits.offsets();
   const u128 width = offsets->size();
@@ -77,7 +77,7 @@ std::array<Interval, 2> FormRows::columns_of(const Patches& patches, Point start
 }
 
 std::vector<u128> FormRows::list(std::span<const Interval> stretches) const {
-  if (by_orbits) return list_orbits(*this, stretches);
+  if (by_orbits) return list_in_orbits(*this, stretches);
   const Patches all = patches();
   const u128 width = all.columns();
   std::vector<u128> ks;

@@ -74,8 +74,8 @@ std::string flaw_in_origin(const FormRows& rows, u128 q) {
 }
 
 // The engines and the spots take an orbit's points from the same list of offsets. So now and then one orbit
-// is held to the patches that it stands for, which need no list. On average that takes about 40 microseconds
-// a batch.
+// is held to the patches that it stands for, which need no list. On average that takes an estimated 40
+// microseconds a batch.
 std::string flaw_in_offsets(const Batch& batch) {
   constexpr u64 kRowsSearched = 32;
   const FormRows& rows = batch.work.form_rows;

@@ -28,6 +28,16 @@ Findings check_form(Engine& engine, Batch batch, Random& random) {
   return findings;
 }
 
+// By Mertens's theorem, a whole sieve to the batch's limit leaves so many survivors for each prime.
+void expect_most_composites_struck(Engine& engine, Batch batch) {
+  batch.window = 1;
+  const Findings findings = engine.run(batch);
+  ASSERT_EQ(findings.sieve_limit, batch.sieve_limit);
+  const double perfect = batch.work.expected_primes(batch.number) * 0.5615 * batch.work.form_rows.bits /
+                         std::log2(batch.sieve_limit);
+  EXPECT_NEAR(static_cast<double>(findings.tested) / perfect, 1, 0.1);
+}
+
 TEST_P(FormConformance, FormResiduesAreRightAtBothEndsOfEachKernel) {
   for (const KernelInfo& kernel : engine().kernels()) {
     if (kernel.max_bits < kLeastBits) continue;
@@ -186,12 +196,8 @@ TEST_P(FormConformance, AStacksSieveStrikesMostComposites) {
   constexpr u32 kLimit = 1000;
   for (const Form form : kBothForms) {
     const Patches patches({1500000001}, form, 75);
-    Batch batch = batch_of(patches, 4321, 0, 300 * u64{patches.rows()}, kLimit);
-    batch.window = 1;
-    const Findings findings = engine().run(complete(batch));
-    ASSERT_EQ(findings.sieve_limit, kLimit);
-    const double perfect = batch.work.expected_primes(batch.number) * 0.5615 * 75 / std::log2(kLimit);
-    EXPECT_NEAR(static_cast<double>(findings.tested) / perfect, 1, 0.1);
+    expect_most_composites_struck(engine(),
+                                  complete(batch_of(patches, 4321, 0, 300 * u64{patches.rows()}, kLimit)));
   }
 }
 
@@ -241,12 +247,8 @@ TEST_P(FormConformance, SpotsReportTheirPrimesInOrbitsOfEverySize) {
 TEST_P(FormConformance, AnOrbitsSieveStrikesMostComposites) {
   constexpr u32 kLimit = 600;
   for (const Form form : kBothForms) {
-    Batch batch = batch_of(Orbits({1500000001}, form, 73), 4321, 3000, kLimit);
-    batch.window = 1;
-    const Findings findings = engine().run(complete(batch));
-    ASSERT_EQ(findings.sieve_limit, kLimit);
-    const double perfect = batch.work.expected_primes(batch.number) * 0.5615 * 73 / std::log2(kLimit);
-    EXPECT_NEAR(static_cast<double>(findings.tested) / perfect, 1, 0.1);
+    expect_most_composites_struck(engine(),
+                                  complete(batch_of(Orbits({1500000001}, form, 73), 4321, 3000, kLimit)));
   }
 }
 

@@ -1,8 +1,13 @@
 // Which primes the forms must hold, found with GMP and without the forms.
 #pragma once
 
+#include <gtest/gtest.h>
+
+#include <vector>
+
 #include "search/form.h"
 #include "search/gmp.h"
+#include "search/stage.h"
 
 namespace mfaktd {
 
@@ -29,6 +34,25 @@ inline std::optional<Form> due_form(NumberKind kind, u128 q) {
   if (q % 8 != 1 && q % 3 != 1) return Form::kNone;
   if (!base_is_power(kind, q % 8 == 1 ? 8 : 3, q)) return std::nullopt;
   return q % 8 == 1 ? Form::kOctic : Form::kCubic;
+}
+
+// Calls check(number, form, bits, primes) for both kinds and both forms, in each level that ends below this
+// k. The primes are all the level's candidates that are prime. Stops at a failure.
+void check_each_level(u64 p, u128 end_k, auto check) {
+  const Number number{p};
+  for (int bits = bit_length(2 * p + 1); number.last_k_below(bits) < end_k; ++bits) {
+    std::vector<u128> primes;
+    for (u128 k = number.last_k_below(bits - 1) + 1; k <= number.last_k_below(bits); ++k) {
+      if (is_prime(number.candidate(k))) primes.push_back(number.candidate(k));
+    }
+    for (const NumberKind kind : kBothKinds) {
+      for (const Form form : kBothForms) {
+        SCOPED_TRACE((Stage{{p, kind}, bits - 1, bits}.label()));
+        check(Number{p, kind}, form, bits, primes);
+        ASSERT_FALSE(testing::Test::HasFailure()) << name_of(form);
+      }
+    }
+  }
 }
 
 }  // namespace mfaktd

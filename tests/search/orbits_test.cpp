@@ -46,21 +46,11 @@ TEST(Orbits, HoldEachPrimeWithThePowerCharacterOnceAndNoOther) {
   Sides sides;
   for (u64 p = 5; p < 400; ++p) {
     if (!is_prime(p)) continue;
-    const Number number{p};
-    const u128 most_k = p < 40 ? 20'000 : 40 * p;
-    for (int bits = bit_length(2 * p + 1); number.last_k_below(bits) < most_k; ++bits) {
-      std::vector<u128> primes;
-      for (u128 k = number.last_k_below(bits - 1) + 1; k <= number.last_k_below(bits); ++k) {
-        if (is_prime(number.candidate(k))) primes.push_back(number.candidate(k));
-      }
-      for (const NumberKind kind : kBothKinds) {
-        for (const Form form : kBothForms) {
-          SCOPED_TRACE((Stage{{p, kind}, bits - 1, bits}.label()));
-          check_cover({{p, kind}, form, bits}, primes, sides);
-          ASSERT_FALSE(HasFailure()) << name_of(form);
-        }
-      }
-    }
+    ASSERT_NO_FATAL_FAILURE(
+        check_each_level(p, p < 40 ? 20'000 : 40 * p,
+                         [&](Number number, Form form, int bits, const std::vector<u128>& primes) {
+                           check_cover({number, form, bits}, primes, sides);
+                         }));
   }
   EXPECT_EQ(sides.size(), 2 * (2 + 3));
 }

@@ -52,20 +52,10 @@ TEST(Patches, HoldEachPrimeWithThePowerCharacterOnceAndNoOther) {
   std::set<std::tuple<NumberKind, Form, bool>> mirrors;
   for (u64 p = 5; p < 1250; ++p) {
     if (!is_prime(p)) continue;
-    const Number number{p};
-    for (int bits = bit_length(2 * p + 1); number.last_k_below(bits) < (p < 40 ? 40'000 : 2000); ++bits) {
-      std::vector<u128> primes;
-      for (u128 k = number.last_k_below(bits - 1) + 1; k <= number.last_k_below(bits); ++k) {
-        if (is_prime(number.candidate(k))) primes.push_back(number.candidate(k));
-      }
-      for (const NumberKind kind : kBothKinds) {
-        for (const Form form : kBothForms) {
-          SCOPED_TRACE((Stage{{p, kind}, bits - 1, bits}.label()));
-          check_cover({{p, kind}, form, bits}, primes, mirrors);
-          ASSERT_FALSE(HasFailure()) << name_of(form);
-        }
-      }
-    }
+    ASSERT_NO_FATAL_FAILURE(check_each_level(
+        p, p < 40 ? 40'000 : 2000, [&](Number number, Form form, int bits, const std::vector<u128>& primes) {
+          check_cover({number, form, bits}, primes, mirrors);
+        }));
   }
   EXPECT_EQ(mirrors.size(), 8);
 }

@@ -5,8 +5,8 @@
 
 namespace mfaktd::cpu {
 
-constexpr size_t kMostListedRows =
-    2048;  // they share a few modular inversions, and stay in the nearest cache
+// They share a few modular inversions, and stay in the nearest cache.
+constexpr size_t kMostListedRows = 2048;
 
 std::vector<Orbits::Orbit> list_orbits(const Orbits& orbits, u64 first, u64 count);
 

@@ -91,8 +91,8 @@ class OrbitSweep final : public StackSweep {
 }  // namespace
 
 std::unique_ptr<Method> make_orbits(size_t threads) {
-  return std::make_unique<StackMethod<Orbits, OrbitSweep>>(MethodInfo{"orbits", WorkKind::kOrbits},
-                                                           StackCosts{0.14, 1'500'000}, threads);
+  return std::make_unique<StackMethod<Orbits, OrbitSweep>>(MethodInfo{"orbits", WorkKind::kOrbits}, 1'500'000,
+                                                           threads);
 }
 
 }  // namespace mfaktd::cpu

@@ -47,36 +47,32 @@ class StackSweep : public Sweep {
   i64 d_;
 };
 
-// The best on Zen 5.
-struct StackCosts {
-  double survivor_share;  // of a patch's box, or of an orbit's ring
-  u64 pattern_bits;       // in a table of one prime, at most
-};
-
 // `Level` is Patches or Orbits, and `ItsSweep` is made from a batch, a kernel, the level, tables and scratch.
 template <class Level, class ItsSweep>
 class StackMethod final : public Method {
  public:
-  StackMethod(MethodInfo info, StackCosts costs, size_t threads)
-      : info_(std::move(info)), costs_(costs), scratch_(threads) {}
+  // `pattern_bits` is the most that one prime's pattern may have.
+  StackMethod(MethodInfo info, u64 pattern_bits, size_t threads)
+      : info_(std::move(info)), pattern_bits_(pattern_bits), scratch_(threads) {}
 
   [[nodiscard]] MethodInfo info() const override { return info_; }
 
   // A row of a pattern is quicker than a list, while all patterns fit the level-2 cache. The costs are
   // clocks.
   std::unique_ptr<const Sweep> sweep(Batch batch, const Kernel& kernel) override {
-    constexpr double kPerPatch = 64;  // most of it in cache misses
-    constexpr double kPerJob = 10;    // for each point
-    constexpr double kDepthAClock =
-        8;  // of a test; a large orbit's lists miss the cache, and cost by the hit
+    constexpr double kPerPatch = 64;         // most of it in cache misses
+    constexpr double kPerJob = 10;           // for each point
+    constexpr double kSurvivorShare = 0.14;  // of a patch's box, or of an orbit's ring
+    // For each clock of a test. A large orbit's lists miss the cache, and cost by the hit.
+    constexpr double kDepthAClock = 8;
     const FormRows& rows = batch.work.form_rows;
     const Level level(rows.number, rows.form, rows.bits);
     const forms::StackBudget budget{
-        .pattern_limit = static_cast<u32>(std::clamp<u64>(costs_.pattern_bits / level.points(), 60, 256)),
+        .pattern_limit = static_cast<u32>(std::clamp<u64>(pattern_bits_ / level.points(), 60, 256)),
         .list_bytes = 4 << 20,
         .least_worth = 0.1};
     const double test = kernel.test_cost(batch.number.exponent);
-    const double saving = costs_.survivor_share * test;
+    const double saving = kSurvivorShare * test;
     const forms::DepthRule rule{.by_size = saving / kPerPatch,
                                 .by_job = saving / kPerJob,
                                 .greatest = forms::StackTables::kGreatestListed,
@@ -87,7 +83,7 @@ class StackMethod final : public Method {
 
  private:
   MethodInfo info_;
-  StackCosts costs_;
+  u64 pattern_bits_;
   forms::Planner<forms::StackTables, forms::StackBudget> planner_;
   std::vector<StackScratch> scratch_;
 };

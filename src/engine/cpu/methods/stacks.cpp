@@ -79,7 +79,7 @@ class PatchSweep final : public StackSweep {
 // Above 6,000 points, tiles are as fast as stacks on Zen 5.
 std::unique_ptr<Method> make_stacks(size_t threads) {
   return std::make_unique<StackMethod<Patches, PatchSweep>>(MethodInfo{"stacks", WorkKind::kPatches, 6000},
-                                                            StackCosts{0.14, 200'000}, threads);
+                                                            200'000, threads);
 }
 
 }  // namespace mfaktd::cpu
