@@ -32,7 +32,7 @@ class Planner {
   // the candidates are too small to sieve.
   std::shared_ptr<const EngineTables> tables_for(const Batch& batch, const auto& patches,
                                                  const Layout& layout, const DepthRule& rule,
-                                                 const auto&... more) {
+                                                 auto&&... more) {
     constexpr size_t kMostKept = 12;  // both forms of the six levels that a stage can have
     const u32 limit = sieve_limit_for(batch, depth(patches, layout, rule, batch.job_size),
                                       std::min(rule.greatest, greatest_limit(patches.bits())));

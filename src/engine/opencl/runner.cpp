@@ -19,6 +19,7 @@ void Runner::reshape(const Shape& shape, int sieve_threads) {
   site_.shape = shape;
   site_.sieve_threads = sieve_threads;
   for (const auto& each : methods_) each->open(site_);
+  table_memory_.free_spare();
   pipeline_.emplace(context_, idle_, shape.queues);
 }
 

@@ -44,7 +44,8 @@ class Runner {
   cl::Context context_;
   cl::CommandQueue idle_;
   Compiler compiler_;
-  Site site_{context_, idle_, compiler_};
+  TableMemory table_memory_{context_, idle_};
+  Site site_{context_, idle_, compiler_, table_memory_};
   Methods methods_ = make_methods();
   SweepKernels kernels_{compiler_, device_.is_gpu};
   std::optional<Pipeline> pipeline_;

@@ -2,7 +2,7 @@
 
 namespace mfaktd::opencl {
 
-cl::Buffer conic_buffer(const cl::Context& context, const Patches& patches) {
+cl::Buffer conic_buffer(TableMemory::Loan& loan, const Patches& patches) {
   const u64 p = patches.number().exponent;
   const FormShape shape = shape_of(patches.form(), patches.number().kind);
   const u128 one = montgomery_one(p);
@@ -17,7 +17,7 @@ cl::Buffer conic_buffer(const cl::Context& context, const Patches& patches) {
                      .x_modulus = static_cast<u32>(shape.x_modulus)};
   for (size_t i = 0; i < shape.cosets.size(); ++i)
     conic.cosets |= static_cast<u32>(shape.cosets[i].x | shape.cosets[i].y << 8) << 16 * i;
-  return constant_buffer(context, std::vector{conic});
+  return loan.upload(std::vector{conic});
 }
 
 FormLaunch FormBuffers::launch_on(const FormRows& rows, const cl::Buffer& conic) const {

@@ -12,7 +12,7 @@ struct RecordsByKind {
   // 32 neighbouring work-items take `run` records at a time, and must take as many steps. So each kind is
   // padded to whole runs; to strike a prime again does no harm.
   template <class Record>
-  RecordsByKind(const cl::Context& context, const std::array<std::vector<Record>, kKinds>& kinds,
+  RecordsByKind(TableMemory::Loan& loan, const std::array<std::vector<Record>, kKinds>& kinds,
                 size_t run) {
     std::vector<Record> all;
     for (size_t kind = 0; kind < kKinds; ++kind) {
@@ -20,7 +20,7 @@ struct RecordsByKind {
       while (all.size() % run != 0) all.push_back(kinds[kind].back());
       ends[kind] = static_cast<u32>(all.size());
     }
-    records = constant_buffer(context, all);
+    records = loan.upload(all);
   }
 
   std::array<u32, kKinds> ends{};
@@ -32,19 +32,20 @@ inline bool fits_word(u64 exponent) { return exponent >> 32 == 0; }
 inline u128 montgomery_one(u64 exponent) { return power_of_two(fits_word(exponent) ? 32 : 64) % exponent; }
 
 // The one forms::Conic that gives these patches' origins.
-cl::Buffer conic_buffer(const cl::Context& context, const Patches& patches);
+cl::Buffer conic_buffer(TableMemory::Loan& loan, const Patches& patches);
 
 // The device's copy of what all tables of a form have.
 struct FormBuffers {
-  FormBuffers(const auto& tables, const cl::Context& context, size_t run)
-      : limit(tables.limit),
-        patterns(constant_buffer(context, tables.patterns)),
-        pattern_words(constant_buffer(context, tables.pattern_words)),
-        sparse(context, tables.sparse, run) {}
+  FormBuffers(const auto& tables, TableMemory& memory, size_t run)
+      : loan(memory), limit(tables.limit),
+        patterns(loan.upload(tables.patterns)),
+        pattern_words(loan.upload(tables.pattern_words)),
+        sparse(loan, tables.sparse, run) {}
 
   // Patches need their conic.
   [[nodiscard]] FormLaunch launch_on(const FormRows& rows, const cl::Buffer& conic = {}) const;
 
+  TableMemory::Loan loan;
   u32 limit;
   cl::Buffer patterns, pattern_words;
   RecordsByKind<forms::kBlockKinds> sparse;

@@ -4,6 +4,7 @@
 #include "engine/opencl/arithmetic/arithmetic.h"
 #include "engine/opencl/runtime/compiler.h"
 #include "engine/opencl/runtime/sweep.h"
+#include "engine/opencl/runtime/table_memory.h"
 #include "engine/opencl/shape.h"
 
 namespace mfaktd::opencl {
@@ -22,6 +23,7 @@ struct Site {
   const cl::Context& context;
   const cl::CommandQueue& idle;  // runs no work
   Compiler& compiler;
+  TableMemory& table_memory;
   Shape shape;
   int sieve_threads = 0;  // with none, the device sieves
 };

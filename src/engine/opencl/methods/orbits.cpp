@@ -19,9 +19,9 @@ std::vector<u32> pack_offsets(const Orbits& orbits) {
 }
 
 struct OrbitBuffers : StackBuffers {
-  OrbitBuffers(const forms::StackTables& tables, const Orbits& orbits, const cl::Context& context,
+  OrbitBuffers(const forms::StackTables& tables, const Orbits& orbits, TableMemory& memory,
                u32 its_room)
-      : StackBuffers(tables, context, its_room), offsets(constant_buffer(context, pack_offsets(orbits))) {}
+      : StackBuffers(tables, memory, its_room), offsets(loan.upload(pack_offsets(orbits))) {}
 
   cl::Buffer offsets;
 };
@@ -148,7 +148,7 @@ class OrbitMethod final : public Method {
                                 .by_job = 3e-4,
                                 .greatest = forms::StackTables::kGreatestListed,
                                 .by_cache = 14000};
-    auto tables = planner_.tables_for(batch, orbits, budget, rule, orbits, site_->context, room);
+    auto tables = planner_.tables_for(batch, orbits, budget, rule, orbits, site_->table_memory, room);
     return std::make_unique<OrbitSweep>(batch.work.form_rows, shape, std::move(tables),
                                         listing_for(batch.number.exponent), lists_, std::move(kernel));
   }

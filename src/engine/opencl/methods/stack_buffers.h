@@ -8,12 +8,13 @@ namespace mfaktd::opencl {
 struct StackBuffers : FormBuffers {
   // `its_room` is the number of patches that a stack can hold. Small patches have few records, so padding
   // them as for large ones would cost 2%.
-  StackBuffers(const forms::StackTables& tables, const cl::Context& context, u32 its_room)
-      : FormBuffers(tables, context, divide_up(32U, its_room)),
+  StackBuffers(const forms::StackTables& tables, TableMemory& memory, u32 its_room)
+      : FormBuffers(tables, memory, divide_up(32U, its_room)),
         words(tables.words),
+        pattern_count(static_cast<u32>(tables.patterns.size())),
         room(its_room),
-        hits(constant_buffer(context, tables.hits)),
-        listed(context, tables.listed, divide_up(32U, room)) {}
+        hits(loan.upload(tables.hits)),
+        listed(loan, tables.listed, divide_up(32U, room)) {}
 
   // The most patches, as a power of two, that so many words of local memory hold.
   static u32 room_in(u32 local_words, u64 points) {
@@ -22,11 +23,10 @@ struct StackBuffers : FormBuffers {
 
   // The largest stack that the group has room for.
   [[nodiscard]] StackLaunch stack_for(u32 group) const {
-    const u32 count = length_of<forms::Pattern>(patterns);
     return {
         .words = words,
-        .patch_bits = static_cast<u32>(bit_length(std::min({group, survivor_room(group) / count, room})) - 1),
-        .patterns = count,
+        .patch_bits = static_cast<u32>(bit_length(std::min({group, survivor_room(group) / pattern_count, room})) - 1),
+        .patterns = pattern_count,
         .eights_end = listed.ends[0],
         .fours_end = listed.ends[1],
         .twos_end = listed.ends[2],
@@ -36,6 +36,7 @@ struct StackBuffers : FormBuffers {
   }
 
   u32 words;
+  u32 pattern_count;
   u32 room;
   cl::Buffer hits;
   RecordsByKind<forms::kListKinds> listed;

@@ -10,11 +10,11 @@ namespace mfaktd::opencl {
 namespace {
 
 struct PatchBuffers : StackBuffers {
-  PatchBuffers(const forms::StackTables& tables, const Patches& its_patches, const cl::Context& context,
+  PatchBuffers(const forms::StackTables& tables, const Patches& its_patches, TableMemory& memory,
                u32 its_room)
-      : StackBuffers(tables, context, its_room),
+      : StackBuffers(tables, memory, its_room),
         patches(its_patches),
-        conic(conic_buffer(context, patches)) {}
+        conic(conic_buffer(loan, patches)) {}
 
   Patches patches;
   cl::Buffer conic;
@@ -148,7 +148,7 @@ class StackMethod final : public Method {
     // The depths are the best on an H200. Making a prime's tables takes the host as long as that card
     // takes to strike the prime in 1,000 patches.
     auto tables = planner_.tables_for(batch, patches, budget, {0.036 * arithmetic.cost, 1e-3}, patches,
-                                      site_->context, room);
+                                      site_->table_memory, room);
     return std::make_unique<StackSweep>(batch, shape, std::move(tables), std::move(kernel));
   }
 

@@ -10,15 +10,15 @@ namespace mfaktd::opencl {
 namespace {
 
 struct TileBuffers : FormBuffers {
-  TileBuffers(const forms::Tables& tables, const Patches& its_patches, const cl::Context& context)
-      : FormBuffers(tables, context, forms::kWalkGroup),
+  TileBuffers(const forms::Tables& tables, const Patches& its_patches, TableMemory& memory)
+      : FormBuffers(tables, memory, forms::kWalkGroup),
         patches(its_patches),
         tiling(tables.tiling),
         host_cells(tables.cells),
-        conic(conic_buffer(context, patches)),
-        cells(constant_buffer(context, tables.cells)),
-        live_words(constant_buffer(context, tables.live_words)),
-        walks(constant_buffer(context, tables.walks)) {}
+        conic(conic_buffer(loan, patches)),
+        cells(loan.upload(tables.cells)),
+        live_words(loan.upload(tables.live_words)),
+        walks(loan.upload(tables.walks)) {}
 
   [[nodiscard]] const forms::Cell& cell(u64 position) const {
     return host_cells[host_cells.size() > 1 ? position : 0];
@@ -198,7 +198,7 @@ class TileMethod final : public Method {
     // The kernel keeps two words for each row in its list. The depths are the best on an H200.
     const forms::Tiling tiling(patches, site_->shape.tile_bits, survivor_room(kernel->group) / 2, true);
     auto tables = planner_.tables_for(batch, patches, tiling, {0.06 * arithmetic.cost, 1.0 / 16}, patches,
-                                      site_->context);
+                                      site_->table_memory);
     return std::make_unique<TileSweep>(batch, site_->shape, std::move(tables), *list_origins_, origins_,
                                        std::move(kernel));
   }
