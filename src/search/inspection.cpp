@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 
+#include "search/bisect.h"
 #include "search/montgomery.h"
 
 namespace mfaktd {
@@ -20,12 +21,9 @@ std::string flaw_in_residue(const Number& number, const Sample& sample, bool inv
              : fmt::format("it gave 2^{} mod {} as {}, not {}", exponent, q, sample.residue, right);
 }
 
-// Bisects without branches, since no processor can predict them here.
 const Sample* find_sample(std::span<const Sample> sorted, u128 k) {
   if (sorted.empty()) return nullptr;
-  const Sample* found = sorted.data();
-  for (std::size_t left = sorted.size(); left > 1; left -= left / 2)
-    found += static_cast<std::size_t>(found[left / 2].k <= k) * (left / 2);
+  const Sample* const found = last_up_to(sorted, k, &Sample::k);
   return found->k == k ? found : nullptr;
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "search/bisect.h"
+
 namespace mfaktd {
 
 namespace {
@@ -92,10 +94,11 @@ std::function<std::optional<u128>(u64)> Work::k_at_point() const {
   if (form() != Form::kNone) return form_rows.k_at_point();
   if (span.count != 0) return [numbering = span.numbering()](u64 point) { return numbering.k_at(point); };
   std::vector<u64> starts{0};
+  starts.reserve(runs.size() + 1);
   for (const KRun& run : runs) starts.push_back(starts.back() + run.count);
   return [this, starts = std::move(starts)](u64 point) {
-    const auto start = std::ranges::upper_bound(starts, point) - 1;
-    return runs[start - starts.begin()].k(point - *start);
+    const u64* const start = last_up_to<u64>(starts, point);
+    return runs[start - starts.data()].k(point - *start);
   };
 }
 

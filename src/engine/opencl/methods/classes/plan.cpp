@@ -15,6 +15,8 @@ bool has_room(const Plan::Step& step, u128 row, const Shape& shape, u32 limit) {
 Plan::Plan(const Batch& batch, const Shape& shape, u32 limit)
     : number(batch.number), queues(batch.work.size() < shape.launch_bits() ? 1 : shape.queues) {
   const u128 tile_step = u128{2} * number.exponent * kClassModulus * shape.tile_bits;
+  slices.reserve(batch.work.runs.size());
+  runs.reserve(batch.work.runs.size());
   for (KRun rest : batch.work.runs) {
     while (rest.count > 0) {
       const u128 row = rest.first / kClassModulus;
