@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 # These take seconds or less, so a peer is timed on a queue of them.
@@ -28,8 +29,7 @@ MINUTE_QUEUES = {
 }
 QUEUES = SHORT_QUEUES | MINUTE_QUEUES.keys()
 LEAST_QUEUE_SECONDS = 60.0
-PEER_QUEUE_LENGTH = 200
-FASTEST_QUEUE = "1500M-queue"  # --perftest has this one too
+QUEUE_LENGTH = 800  # over three minutes of the shortest on an H200
 NO_DOUBLES = "-no-doubles"
 CURVE = ["100M", "wavefront", "300M", "500M", "900M", "1500M", "4000M"]
 LEAST_PEER_SECONDS = 3.0
@@ -50,6 +50,7 @@ class Job:
         """PrimeNet's credit for one bit level above 64."""
         return 1680 / self.exponent * 0.016968 * 2.0 ** (self.hi - 48)
 
+    @cache
     def and_next(self, count: int) -> list["Job"]:
         jobs = [self]
         exponent = self.exponent
@@ -95,10 +96,15 @@ def work_folder(peer: Path | None) -> Iterator[Path]:
         yield folder
 
 
-def write_queue(folder: Path, first: Job, count: int) -> list[Job]:
-    jobs = first.and_next(count)
+def write_queue(folder: Path, first: Job) -> list[Job]:
+    jobs = first.and_next(QUEUE_LENGTH)
     (folder / "worktodo.txt").write_text("".join(f"Factor=N/A,{job.exponent},{job.lo},{job.hi}\n" for job in jobs))
     return jobs
+
+
+def count_results(folder: Path) -> int:
+    results = folder / "results.json.txt"
+    return results.read_bytes().count(b"\n") if results.exists() else 0
 
 
 def rate_of(jobs: list[Job], seconds: float) -> float:
@@ -106,29 +112,33 @@ def rate_of(jobs: list[Job], seconds: float) -> float:
     return sum(job.ghz_days() for job in jobs) / seconds * 86400
 
 
-def own_queue_rate(mfaktd: Path, first: Job, doubles: bool, highest_rate: float) -> float:
+def own_queue_rate(mfaktd: Path, first: Job, doubles: bool) -> float:
     """From the start to the exit, with the compiles. The results' own times would not do: the audit holds each back."""
     with work_folder(None) as folder:
         (folder / "mfaktd.ini").write_text(f"UseDoubles={int(doubles)}\nStopAfterFactor=0\n")
-        jobs = write_queue(folder, first, math.ceil(LEAST_QUEUE_SECONDS * highest_rate / rate_of([first], 1)))
+        jobs = write_queue(folder, first)
         start = time.monotonic()
-        subprocess.run([mfaktd], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        return rate_of(jobs, time.monotonic() - start)
+        with subprocess.Popen([mfaktd], cwd=folder, stdout=subprocess.DEVNULL) as program:
+            time.sleep(LEAST_QUEUE_SECONDS)
+            subprocess.run([mfaktd, "--stop-after-job"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        seconds = time.monotonic() - start
+        if program.returncode != 0:
+            sys.exit(f"{mfaktd} failed on its queue")
+        return rate_of(jobs[: count_results(folder)], seconds)
 
 
 def peer_queue_rate(program: Path, first: Job) -> float:
     """From its first result on, which leaves out its start."""
     ends: list[tuple[float, int]] = []
     with work_folder(program) as folder:
-        jobs = write_queue(folder, first, PEER_QUEUE_LENGTH)
-        results = folder / "results.json.txt"
+        jobs = write_queue(folder, first)
         with subprocess.Popen([program], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as peer:
             try:
                 while not ends or ends[-1][0] - ends[0][0] < LEAST_PEER_SECONDS:
                     if peer.poll() is not None:
                         sys.exit(f"{program} ended before it could be timed")
                     time.sleep(0.005)
-                    count = results.read_bytes().count(b"\n") if results.exists() else 0
+                    count = count_results(folder)
                     if count > (ends[-1][1] if ends else 0):
                         ends.append((time.monotonic(), count))
             finally:
@@ -186,13 +196,9 @@ def measure(mfaktd: Path, peers: list[Peer], repeats: int, names: list[str]) -> 
         for suffix in ("", NO_DOUBLES)
         for name, (exponent, lo) in MINUTE_QUEUES.items()
     }
-
-    def guide_of(name: str) -> str:
-        """The steady workload whose rate sizes a queue."""
-        return FASTEST_QUEUE + NO_DOUBLES * name.endswith(NO_DOUBLES)
-
-    device, rows = perftest(mfaktd, repeats, sorted({guide_of(name) if name in queues else name for name in names}))
-    steady = {row.name: row.rates[0] for row in rows}
+    # A queue needs some workload to be run first, which tunes the device.
+    steady = {"wavefront" + NO_DOUBLES * name.endswith(NO_DOUBLES) if name in queues else name for name in names}
+    device, rows = perftest(mfaktd, repeats, sorted(steady))
     rows = [row for row in rows if row.name not in queues and (row.name in names or not names)]
     rows += [Row(name, job, []) for name, job in queues.items() if name in names or not names]
     rows.sort(key=lambda row: row.name.endswith(NO_DOUBLES))
@@ -200,7 +206,7 @@ def measure(mfaktd: Path, peers: list[Peer], repeats: int, names: list[str]) -> 
     for row in rows:
         workload = row.name.removesuffix(NO_DOUBLES)
         if row.name in queues:
-            row.rates = [own_queue_rate(mfaktd, row.job, workload == row.name, steady[guide_of(row.name)])]
+            row.rates = [own_queue_rate(mfaktd, row.job, workload == row.name)]
         if row.job not in peer_rates:
             peer_rates[row.job] = [peer_rate(peer, workload, row.job) for peer in peers]
         row.rates += peer_rates[row.job]
