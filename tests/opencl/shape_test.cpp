@@ -47,7 +47,7 @@ TEST(Shape, TheDefaultOnAnH100IsTheOneMeasuredBestForTheWavefront) {
                    .mark_groups = 44,
                    .dense_limit = 1 << 11,
                    .medium_limit = 1 << 20,
-                   .depth = 1 << 25,
+                   .depth = 1 << 26,
                    .list_bytes = 16 << 20,
                    .orbit_list_bytes = 48 << 20};
   EXPECT_EQ(default_shape(card(132, u64{80} << 30, 49152, 1024)), best);

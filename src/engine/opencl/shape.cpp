@@ -105,7 +105,7 @@ Shape default_shape(const DeviceInfo& device) {
   // Smaller tiles must not shorten a GPU's launches, each of which costs the host time.
   if (device.is_gpu && shape.tile_bits < kUsualTile) shape.segment_tiles *= 2;
   shape.dense_limit = shape.tile_bits / 128;
-  shape.depth = std::max(shape.medium_limit, std::bit_floor(shape.tile_bits * shape.segment_tiles / 2));
+  shape.depth = std::max(shape.medium_limit, std::bit_floor(shape.tile_bits * shape.segment_tiles));
   while (!fits_globally(shape, device) && shape.medium_limit > kMinSieveLimit) {
     shape.depth /= 2;
     shape.medium_limit = std::min(shape.medium_limit, shape.depth);
