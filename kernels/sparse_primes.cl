@@ -1,16 +1,6 @@
 // Strikes the primes with few hits in a tile or a small patch, with no walk and no table of hits. Rounding in
 // a reduced basis finds the block of hits around the middle. docs/dev/mathematics.md shows that it is exact.
 
-// One work-item's part in the sieve of a bitmap whose rows are packed.
-struct Share {
-  local uint* bits;
-  uint pitch;  // from one of the bitmap's words to the next
-  uint spare;  // the word, past the bitmap, that takes what misses it
-  uint first;  // the work-item takes every stride-th record, from this one
-  uint stride;
-  uint columns;
-};
-
 // The point that the phases are taken at.
 struct Middle {
   long x, y;

@@ -3,10 +3,8 @@
 //
 // The arithmetic supplies State, begin(), square(), in_window() and residue(). A class or a form supplies
 // Tile, candidate_at(), is_wanted(), point_at(), and survivors_of(): the n-th word, and its first bit's
-// place. Build options: TILE_BITS, GROUP, LANES (candidates in flight a work-item), LIST_LENGTH, and
-// START, EXPONENT_BITS and SQUARINGS to unroll. With LOOPS too, those are only the first squarings, and the
-// launch gives the rest. Unrolled, an arithmetic that sets MERGES_DOUBLINGS may be asked for three doublings
-// in one squaring.
+// place. Build options: TILE_BITS, GROUP, LANES (candidates in flight a work-item), LIST_LENGTH, and START if
+// the first power is fixed.
 
 #define TURN (GROUP * LANES)  // survivors that the group tests together
 #define ROUND_WORDS (2 * GROUP)
@@ -15,7 +13,9 @@
 #error "the shape does not fit together"
 #endif
 
-#define EACH_LANE _Pragma("unroll") for (uint j = 0; j < LANES; ++j)
+#ifndef START
+#define START tests->start
+#endif
 
 // What the tests need of a launch. The functions below are large enough to be inlined late, and NVIDIA's
 // compiler (580) then reads a kernel's argument that was passed on to them from the wrong address.
@@ -52,65 +52,24 @@ ulong window_for(const struct Tests* tests, uint3 q) {
                                    : tests->window;
 }
 
-void square_all(State* states, uint doubled) { EACH_LANE states[j] = square(states[j], doubled); }
-
-#ifdef EXPONENT_BITS
-void square_unrolled(State* states) {
-  ulong merged = 0;  // the squarings that leave their doubling to the next, where it counts twice
-#if MERGES_DOUBLINGS
-#pragma unroll
-  for (int bit = 0; bit < SQUARINGS; ++bit) merged |= (EXPONENT_BITS & ~merged & 1ul << bit) << 1;
-  merged &= EXPONENT_BITS;
-#endif
-#pragma unroll
-  for (int bit = SQUARINGS - 1; bit >= 0; --bit)
-    square_all(states, ((EXPONENT_BITS & ~merged) >> bit & 1) + (merged >> bit & 2));
-}
-#else
-#define START tests->start
-#define LOOPS
-#endif
-
-void square_as_told(State* states, bool doubled) { doubled ? square_all(states, 1) : square_all(states, 0); }
-
-// Each pass does two squarings. With one, the loop and its branches would take a fifth of the time.
-void square_in_loop(State* states, const struct Tests* tests) {
-  const uint pairs = tests->squarings / 2;
-  if (tests->squarings % 2 != 0) square_as_told(states, tests->exponent_bits >> 2 * pairs);
-  ulong exponent_bits = tests->exponent_bits << 1 << (63 - 2 * pairs);
-#pragma unroll 1
-  for (uint left = pairs; left != 0; --left, exponent_bits <<= 2) {
-    const uint next = words_of(exponent_bits).y;
-    if (next >= 0x80000000u) {
-      square_all(states, 1);
-      square_as_told(states, next >= 0xc0000000u);
-    } else {
-      square_all(states, 0);
-      square_as_told(states, next >= 0x40000000u);
-    }
-  }
-}
-
 // Tests the list's entries from `first`, one in each GROUP; those from `end` on are filler. `widest` is the
 // widest window that any of the tile's points has, so the spots cost other tiles nothing.
-void test_turn(local const uint* list, uint first, uint end, const struct Tile* tile,
+void test_turn(local const uint* first, local const uint* end, const struct Tile* tile,
                const struct Tests* tests, ulong widest) {
-  State states[LANES];
+  State states[LANES], before_last[LANES];
   EACH_LANE states[j] =
-      begin(candidate_at(tile, list[j == 0 ? first : min(first + j * GROUP, end - 1)]), START);
-#ifdef EXPONENT_BITS
-  square_unrolled(states);
-#endif
-#ifdef LOOPS
-  square_in_loop(states, tests);
-#endif
+      begin(candidate_at(tile, first[j == 0 || first + j * GROUP < end ? j * GROUP : 0]), START);
+  run_ladder(states, before_last, tests->exponent_bits, tests->squarings);
   EACH_LANE {
-    if (!in_window(states[j], widest) || first + j * GROUP >= end) continue;
-    const ulong point = point_at(tile, list[first + j * GROUP]);
-    const uint3 q = candidate_at(tile, list[first + j * GROUP]);
-    if (in_window(states[j], may_meet_spot(tests, point, 1) ? tests->spot_window : window_for(tests, q)) &&
-        is_wanted(tile, list[first + j * GROUP])) {
-      const long2 value = residue(states[j]);
+    if (!in_window(states[j], widest) || (j != 0 && first + j * GROUP >= end)) continue;
+    const State last = in_full(states[j], before_last[j], tests->exponent_bits, tests->squarings);
+    // Several lanes have no registers to spare, so they read their places again.
+    const uint place = LANES > 1 ? ((volatile local const uint*)first)[j * GROUP] : *first;
+    const ulong point = point_at(tile, place);
+    const uint3 q = candidate_at(tile, place);
+    if (in_window(last, may_meet_spot(tests, point, 1) ? tests->spot_window : window_for(tests, q)) &&
+        is_wanted(tile, place)) {
+      const long2 value = residue(last);
       const struct RawSample sample = {value.y, value.x, point};
       const uint slot = atomic_inc(&tests->report->samples);
       if (slot < tests->samples_length) tests->samples[slot] = sample;
@@ -156,9 +115,8 @@ uint2 test_tile(const struct Tile* tile, uint words, local uint* list, local uin
     last = !spilled && covered >= words;
     const uint waiting = last ? 0 : listed % TURN;
 #pragma unroll 1
-    for (uint first = waiting + id; first < listed; first += TURN) {
-      test_turn(list, first, listed, tile, tests, widest);
-    }
+    for (local const uint* first = list + waiting + id; first < list + listed; first += TURN)
+      test_turn(first, list + listed, tile, tests, widest);
     tested += listed - waiting;
     settled = total - waiting;
     barrier(CLK_LOCAL_MEM_FENCE);

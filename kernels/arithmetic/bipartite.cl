@@ -18,6 +18,7 @@
 
 #define EXPONENT(n) ((ulong)(1023 + (n)) << 52)
 #define POWER(n) as_double(EXPONENT(n))
+#define REWINDS 1
 #define FOLDED (SPLIT % 2)
 #define B_BITS (30 + FOLDED)  // |b| < 2^B_BITS
 // A number times 2^ROOT_SCALE, squared, is 2^FOLDED times its square / 2^32, in a's unit.
@@ -102,6 +103,13 @@ State square(State s, uint doubling) {
   }
   s.a = fma(-quotient, s.q_high, top) + rest;
   s.minus_x = (uint)as_ulong(quotient) * s.q0 - multiply_add_low(m, s.q1, carried);
+  return s;
+}
+
+// With the x of an earlier state. Keeping m_bits and b_bits would cost a copy of each in every squaring.
+State rewound(State s, State earlier) {
+  s.a = earlier.a, s.minus_x = earlier.minus_x;
+  s.m_bits = 0, s.b_bits = B_BIAS;
   return s;
 }
 

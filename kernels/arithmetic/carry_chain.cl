@@ -15,6 +15,7 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define MERGES_DOUBLINGS LEAN
+#define REWINDS 1
 
 // It has no padding, which NVIDIA's compiler can copy through memory a byte at a time.
 typedef struct {
@@ -188,6 +189,8 @@ State square(State s, uint doublings) {
   }
   return s;
 }
+
+State rewound(State s, State earlier) { return earlier; }
 
 // The chain ends on x = r 2^32 - mq, where r is the residue. So a small r has a small m, which the low word
 // of x gives, and the last squaring needs no more than that word.

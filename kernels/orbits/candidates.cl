@@ -19,12 +19,6 @@ uint3 candidate_at(const struct Tile* tile, uint place) {
   return value_of(signed_words(x), signed_words(y), signed_words(y + (x & tile->cross)));
 }
 
-// The ring's table lets in some points that the arithmetic may not be valid for.
-bool is_wanted(const struct Tile* tile, uint place) {
-  const uint3 q = candidate_at(tile, place);
-  return is_at_most(tile->least.xyz, q) && is_at_most(q, tile->greatest.xyz);
-}
-
 ulong point_at(const struct Tile* tile, uint place) {
   return tile->first_point + tile->orbits[place >> 16].w * tile->points + (place & 0xffff);
 }

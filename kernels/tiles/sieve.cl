@@ -94,12 +94,6 @@ uint3 candidate_at(const struct Tile* tile, uint place) {
   return value_of(x, y, signed_words(tile->d_y + tile->step_d_y * row));
 }
 
-// The ring's margin lets in a few points that the arithmetic may not be valid for.
-bool is_wanted(const struct Tile* tile, uint place) {
-  const uint3 q = candidate_at(tile, place);
-  return is_at_most(tile->least.xyz, q) && is_at_most(q, tile->greatest.xyz);
-}
-
 ulong point_at(const struct Tile* tile, uint place) {
   return tile->first_point + (ulong)(place >> kColumnBits) * tile->columns + place % (1 << kColumnBits);
 }

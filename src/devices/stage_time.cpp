@@ -99,7 +99,7 @@ double cpu_shallow_sieve_time(const Stage& stage) {
 
 // The figures are an H200's.
 double opencl_seconds(const DeviceSpeed& device, const Stage& stage, double sweeping, bool has_forms) {
-  constexpr double kLoopedTime = 1.04;  // neighbours share a kernel, which loops over the last squarings
+  constexpr double kOpenTime = 1.03;  // short jobs share a kernel, which branches on its last doublings
   constexpr double kTableSeconds = 0.01;
   constexpr double kShallowSieveLoss = 0.12;  // short classes cannot repay the deepest sieve
   constexpr double kCandidatesForHalfThatLoss = 1.1e11;
@@ -108,7 +108,7 @@ double opencl_seconds(const DeviceSpeed& device, const Stage& stage, double swee
   double seconds = has_forms
                        ? sweeping + kTableSeconds
                        : sweeping * (1 + kShallowSieveLoss / (1 + candidates / kCandidatesForHalfThatLoss));
-  if (device.unrolls && candidates / device.rate <= opencl::Unroller::kSecondsToRepay) seconds *= kLoopedTime;
+  if (device.unrolls && candidates / device.rate <= opencl::Unroller::kSecondsToRepay) seconds *= kOpenTime;
   return seconds + kStartSeconds;
 }
 

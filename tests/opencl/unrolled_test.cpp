@@ -53,8 +53,8 @@ TEST(Unrolled, AStackIsRightToo) {
   }
 }
 
-// The first of these arithmetics merges doublings.
-TEST(Unrolled, NeighboursAreRightWithTheirLastSquaringsInALoop) {
+// The first of these arithmetics merges doublings. The exponents' last squarings differ in theirs.
+TEST(Unrolled, NeighboursAreRightWithTheirLastSquaringsOpen) {
   opencl::Runner runner(opencl::test_device(), {});
   runner.reshape(opencl::kSmallShape);
   for (const char* kernel : {"cl_int77", "cl_double77"}) {
@@ -62,7 +62,7 @@ TEST(Unrolled, NeighboursAreRightWithTheirLastSquaringsInALoop) {
     for (const u64 exponent : {156130699, 156130729, 156130763}) {
       Batch batch = wavefront_batch(kernel, 20000, {exponent});
       batch.window = kEveryResidue;
-      runner.submit(batch, {.looped = 9});
+      runner.submit(batch, {.open = 9});
       std::optional<Findings> findings;
       while (!findings) findings = runner.collect(std::chrono::seconds(1));
       EXPECT_EQ(contract_breach(batch, *findings), "");
@@ -71,15 +71,12 @@ TEST(Unrolled, NeighboursAreRightWithTheirLastSquaringsInALoop) {
 }
 
 // The engine's rate is a million candidates a second, so these jobs last 0.1 s. Its device poses as a GPU.
-TEST(Unrolled, AShortJobsKernelIsCompiledMeanwhileAndServesTheNextRunFromTheCache) {
+TEST(Unrolled, AShortJobsKernelIsCompiledMeanwhileAndServesOtherExponentsFromTheCache) {
   const TemporaryFolder cache;
   opencl::DeviceInfo device = opencl::test_device();
   device.is_gpu = true;
   opencl::Shape shape = opencl::kSmallShape;
   shape.unroll = 1;
-  Batch batch = wavefront_batch("cl_int77", 20000, kNumber);
-  batch.window = kEveryResidue;
-  batch.job_size = 1e5;
   const auto unrolled_files = [&] {
     std::vector<Path> files;
     for (const auto& each : std::filesystem::directory_iterator(cache.path())) {
@@ -88,13 +85,16 @@ TEST(Unrolled, AShortJobsKernelIsCompiledMeanwhileAndServesTheNextRunFromTheCach
     }
     return files;
   };
-  const auto run_once = [&](bool awaits_kernels = false) {
+  const auto run_once = [&](const Number& number, bool awaits_kernels = false) {
+    Batch batch = wavefront_batch("cl_int77", 20000, number);
+    batch.window = kEveryResidue;
+    batch.job_size = 1e5;
     const auto engine =
         opencl::engine_in(shape, {}, {.cache = cache.path(), .awaits_kernels = awaits_kernels}, device);
-    engine->expect(std::array{ComingJob{kNumber.exponent, batch.job_size}});
+    engine->expect(std::array{ComingJob{number.exponent, batch.job_size}});
     EXPECT_EQ(contract_breach(batch, engine->run(batch)), "");
   };
-  run_once();  // an engine's end waits for its compile
+  run_once(kNumber);  // an engine's end waits for its compile
   ASSERT_EQ(unrolled_files().size(), 1);
 
   // Without the looped kernel in the cache, a run that used that one would put it back.
@@ -104,13 +104,13 @@ TEST(Unrolled, AShortJobsKernelIsCompiledMeanwhileAndServesTheNextRunFromTheCach
   for (const auto& each : std::filesystem::directory_iterator(cache.path())) {
     if (is_looped(each)) std::filesystem::remove(each);
   }
-  run_once();
+  run_once({130000001});
   EXPECT_TRUE(std::ranges::none_of(std::filesystem::directory_iterator(cache.path()), is_looped));
   ASSERT_EQ(unrolled_files().size(), 1);
 
   // A benchmark waits for the kernel even if it must be compiled.
   std::filesystem::remove(unrolled_files().front());
-  run_once(true);
+  run_once(kNumber, true);
   EXPECT_TRUE(std::ranges::none_of(std::filesystem::directory_iterator(cache.path()), is_looped));
   EXPECT_EQ(unrolled_files().size(), 1);
 }

@@ -15,19 +15,19 @@ u64 prime_after(u64 n) {
   return n;
 }
 
-TEST(SplitLadder, KeepsEverySquaringAndEndsItsUnrolledPartUndoubled) {
+TEST(SplitLadder, KeepsEverySquaringAndEndsItsFixedPartUndoubled) {
   Random random(1);
   for (int round = 0; round < 2000; ++round) {
     const auto squarings = static_cast<u32>(random() % 44);
     const u64 half_set = random();
     const Ladder whole{17, squarings, (half_set | random()) % (u64{1} << squarings)};
-    const auto looped = static_cast<u32>(random() % 46);
-    const auto [unrolled, rest] = SplitLadder(whole, looped);
-    EXPECT_EQ(unrolled.squarings + rest.squarings, squarings);
-    EXPECT_EQ(unrolled.exponent_bits << rest.squarings | rest.exponent_bits, whole.exponent_bits);
+    const auto open = static_cast<u32>(random() % 46);
+    const auto [fixed, rest] = SplitLadder(whole, open);
+    EXPECT_EQ(fixed.squarings + rest.squarings, squarings);
+    EXPECT_EQ(fixed.exponent_bits << rest.squarings | rest.exponent_bits, whole.exponent_bits);
     EXPECT_EQ(rest.exponent_bits >> rest.squarings, 0);
-    EXPECT_GE(rest.squarings, std::min(looped, squarings));
-    EXPECT_TRUE(looped == 0 ? rest.squarings == 0 : !unrolled.doubles(0));
+    EXPECT_GE(rest.squarings, std::min(open, squarings));
+    EXPECT_TRUE(open == 0 ? rest.squarings == 0 : !fixed.doubles(0));
   }
 }
 
@@ -41,14 +41,13 @@ std::vector<ComingJob> successive(u64 first, std::size_t count, double seconds) 
 
 TEST(Unroller, ALongJobIsUnrolledWholeAndTheNextOneIsNamed) {
   Unroller unroller;
-  EXPECT_EQ(unroller.unrolling_for(147232741, 160).value_or(Unrolling{.looped = 1}).looped, 0);
+  EXPECT_EQ(unroller.unrolling_for(147232741, 160).value_or(Unrolling{.open = 1}).open, 0);
   EXPECT_FALSE(unroller.unrolling_for(1500000001, 2));
   unroller.expect(std::vector<ComingJob>{{147232741, 160}, {1500000001, 2}, {900000011, 5}, {900000011, 10}},
                   1);
   const Unrolling next = unroller.next_after(147232741).value_or(Unrolling());
   EXPECT_EQ(next.exponent, 900000011);
-  EXPECT_EQ(next.looped, 0);
-  EXPECT_FALSE(next.is_cached);
+  EXPECT_EQ(next.open, 0);
   EXPECT_FALSE(unroller.next_after(900000011));
 }
 
@@ -60,9 +59,8 @@ TEST(Unroller, AQueueOfNeighboursSharesKernelsFromItsFirstJobAndForeseesEach) {
   for (std::size_t job = 0; job < 900; ++job) {  // half an hour
     unroller.expect(std::span(jobs).subspan(job, ComingJob::kMostListed), 1);
     const Unrolling own = unroller.unrolling_for(jobs[job].exponent, 2).value_or(Unrolling());
-    ASSERT_NEAR(own.looped, 9, 1);
-    EXPECT_FALSE(own.is_cached);
-    if (kernels.emplace(own.looped, own.exponent >> own.looped).second && foreseen) {
+    ASSERT_NEAR(own.open, 9, 1);
+    if (kernels.emplace(own.open, own.exponent >> own.open).second && foreseen) {
       EXPECT_EQ(foreseen->exponent, own.exponent);
     }
     foreseen = unroller.next_after(own.exponent);
@@ -70,28 +68,14 @@ TEST(Unroller, AQueueOfNeighboursSharesKernelsFromItsFirstJobAndForeseesEach) {
   EXPECT_NEAR(kernels.size(), 30, 15);
 }
 
-TEST(Unroller, RunsOfOneShortJobEachAgreeOnAKernelAndCacheIt) {
-  std::set<std::pair<u32, u64>> kernels;
-  for (const ComingJob& job : successive(1500000000, 100, 1)) {
-    Unroller unroller;
-    unroller.expect({&job, 1}, 1);
-    const Unrolling own = unroller.unrolling_for(job.exponent, 1).value_or(Unrolling());
-    EXPECT_TRUE(own.repays_compile && own.is_cached);
-    kernels.emplace(own.looped, own.exponent >> own.looped);
-  }
-  EXPECT_LE(kernels.size(), 4);
-}
-
-TEST(Unroller, ScatteredShortJobsCostNoCompileButTheLast) {
+TEST(Unroller, ScatteredShortJobsCostNoCompile) {
   Random random(1);
   std::vector<ComingJob> jobs(200);
   for (ComingJob& job : jobs) job = {prime_after(1000000000 + random() % 100000000), 0.1};
   Unroller unroller;
   unroller.expect(jobs, 1);
-  for (const ComingJob& job : jobs) {
-    const Unrolling own = unroller.unrolling_for(job.exponent, 0.1).value_or(Unrolling());
-    EXPECT_EQ(own.repays_compile, own.exponent >> own.looped == jobs.back().exponent >> own.looped);
-  }
+  for (const ComingJob& job : jobs)
+    EXPECT_FALSE(unroller.unrolling_for(job.exponent, 0.1).value_or(Unrolling()).repays_compile);
 }
 
 }  // namespace

@@ -89,10 +89,6 @@ class OpenClEngine final : public Engine {
     friend bool operator==(const Kind&, const Kind&) = default;
   };
 
-  static Squarings squarings_of(const Unrolling& unrolling) {
-    return {.looped = unrolling.looped, .is_cached = unrolling.is_cached};
-  }
-
   // A stage keeps the kernel that it began with, since its check ran on that one.
   Squarings squarings_for(const Batch& batch) {
     constexpr size_t kMostRemembered = 64;
@@ -105,27 +101,26 @@ class OpenClEngine final : public Engine {
     if (chosen_.size() == kMostRemembered) chosen_.pop_front();
     const Squarings squarings = chosen_.emplace_back(kind, choose_squarings(batch)).second;
     if (const std::optional<Unrolling> next = unroller_.next_after(exponent); next && !awaits_kernels_)
-      order_ahead(batch, *next);
+      // The coming job is taken to need the same arithmetic and method as this batch.
+      runner_->kernels().order_ahead(runner_->order_for(batch, next->exponent, {.open = next->open}));
     return squarings;
   }
 
-  // A short stage runs looped, and does not wait, while its kernel is compiled for those that follow.
+  // A short stage does not wait. It takes the best kernel at hand, while better ones are compiled for those
+  // that follow.
   Squarings choose_squarings(const Batch& batch) {
+    constexpr double kLeastSeconds = 0.0002;  // shorter stages spend their time elsewhere
+    const u64 exponent = batch.number.exponent;
     const double seconds = batch.job_size / tuning_.rate;
-    const std::optional<Unrolling> own = unroller_.unrolling_for(batch.number.exponent, seconds);
-    if (!own) return {};
-    if (seconds > Unroller::kSecondsToRepay || awaits_kernels_ ||
-        runner_->kernels().is_at_hand(runner_->order_for(batch, own->exponent, squarings_of(*own))))
-      return squarings_of(*own);
-    if (own->repays_compile) order_ahead(batch, *own);
+    if (seconds < kLeastSeconds) return {};
+    const bool waits = seconds > Unroller::kSecondsToRepay || awaits_kernels_;
+    const Unrolling all_open{exponent, SplitLadder::kAll};
+    for (const Unrolling& each : {unroller_.unrolling_for(exponent, seconds).value_or(all_open), all_open}) {
+      const SweepOrder order = runner_->order_for(batch, exponent, {.open = each.open});
+      if ((waits && each.repays_compile) || runner_->kernels().is_at_hand(order)) return {.open = each.open};
+      if (each.repays_compile) runner_->kernels().order_ahead(order);
+    }
     return {};
-  }
-
-  // The coming job is taken to need the same arithmetic and method as this batch.
-  void order_ahead(const Batch& like, const Unrolling& unrolling) {
-    const SweepOrder order = runner_->order_for(like, unrolling.exponent, squarings_of(unrolling));
-    if (!runner_->kernels().is_known(order) && (!unrolling.is_cached || guesses_.take()))
-      runner_->kernels().order_ahead(order);
   }
 
   std::unique_ptr<Runner> runner_;
@@ -134,9 +129,6 @@ class OpenClEngine final : public Engine {
   bool awaits_kernels_;
   Unroller unroller_;
   std::deque<std::pair<Kind, Squarings>> chosen_;
-  // Compiles for jobs that may never come. A queue that is fed scattered jobs one by one would ask for no end
-  // of them.
-  Allowance guesses_{12, std::chrono::seconds(15)};
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ void Runner::submit(Batch batch, Squarings squarings) {
   const SweepOrder order = order_for(batch, batch.number.exponent, squarings);
   std::shared_ptr<SizedKernel> kernel = kernels_.get(order, [this] { pipeline_->feed(); });
   std::unique_ptr<Sweep> sweep = method_of(batch).sweep(batch, *order.arithmetic, std::move(kernel));
-  pipeline_->submit(std::move(batch), *order.arithmetic, order.ladder.rest, std::move(sweep));
+  pipeline_->submit(std::move(batch), *order.arithmetic, order.ladder.open, std::move(sweep));
 }
 
 // NVIDIA's driver compiles one kernel at a time, so those ordered ahead start only once the batches in hand
@@ -43,7 +43,7 @@ SweepOrder Runner::order_for(const Batch& batch, u64 exponent, Squarings squarin
   Ladder whole = arithmetic.ladder(arithmetic, exponent, least_bits_in_range(batch, arithmetic.info));
   if (squarings.are_skipped) whole.squarings = 0;
   return {&arithmetic, &method_of(batch), site_.shape,
-          SplitLadder(whole, squarings.looped.value_or(whole.squarings)), squarings.is_cached};
+          SplitLadder(whole, squarings.open.value_or(whole.squarings)), squarings.open.has_value()};
 }
 
 Method& Runner::method_of(const Batch& batch) const {

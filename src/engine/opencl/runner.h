@@ -8,9 +8,9 @@ namespace mfaktd::opencl {
 
 // How a sweep raises 2 to the exponent. By default all squarings are in a loop.
 struct Squarings {
-  std::optional<u32> looped;  // if set, all but so many are unrolled
-  bool are_skipped = false;   // to time the sieve
-  bool is_cached = false;     // though it is unrolled
+  std::optional<u32>
+      open;  // if set, all are unrolled, and the launch gives the doublings of the last so many
+  bool are_skipped = false;  // to time the sieve
 };
 
 class Runner {

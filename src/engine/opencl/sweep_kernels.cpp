@@ -29,11 +29,13 @@ SizedKernel compile_sweep(Compiler& compiler, SweepOrder order) {
 
 Recipe SweepOrder::recipe() const {
   Recipe recipe = method->recipe(*arithmetic, shape);
-  const Ladder& first = ladder.unrolled;
-  if (first.squarings == 0) return recipe;
-  recipe.options += fmt::format(" -DEXPONENT_BITS={}ul -DSQUARINGS={} -DSTART={}u{}", first.exponent_bits,
-                                first.squarings, first.start, ladder.rest.squarings > 0 ? " -DLOOPS" : "");
-  recipe.caching = is_cached ? Caching::kAmongLatest : Caching::kNone;
+  const auto& [fixed, open] = ladder;
+  if (!is_unrolled || fixed.squarings + open.squarings == 0) return recipe;
+  recipe.options += fmt::format(" -DEXPONENT_BITS={}ul -DSQUARINGS={} -DOPEN_SQUARINGS={}",
+                                fixed.exponent_bits, fixed.squarings, open.squarings);
+  const bool serves_any_exponent = fixed.squarings == 0;
+  if (!serves_any_exponent) recipe.options += fmt::format(" -DSTART={}u", fixed.start);
+  recipe.caching = serves_any_exponent ? Caching::kAmongLatest : Caching::kNone;
   return recipe;
 }
 

@@ -15,7 +15,7 @@ struct SweepOrder {
   const Method* method;
   Shape shape;
   SplitLadder ladder;
-  bool is_cached;  // if it has unrolled squarings; a kernel without any always is
+  bool is_unrolled;  // otherwise all squarings are open, and in a loop
 
   [[nodiscard]] Recipe recipe() const;
 };
@@ -28,8 +28,6 @@ class SweepKernels {
   std::shared_ptr<SizedKernel> get(const SweepOrder& order, const std::function<void()>& meanwhile);
   // Whether get() would need no compile.
   [[nodiscard]] bool is_at_hand(const SweepOrder& order);
-  // Whether it is compiled or ordered.
-  [[nodiscard]] bool is_known(const SweepOrder& order) { return find(order) != entries_.end(); }
   // Has step() compile it, unless the device is the host's own processor.
   void order_ahead(const SweepOrder& order);
   // Starts the oldest such compile, if none is running.

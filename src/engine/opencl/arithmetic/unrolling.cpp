@@ -9,7 +9,7 @@ namespace mfaktd::opencl {
 namespace {
 
 // Short jobs whose exponents have the same leading bits. The first power stands for about six bits, and under
-// eight unrolled squarings gain little.
+// eight fixed squarings gain little.
 struct Neighbours {
   static constexpr int kFewestSharedBits = 14;
 
@@ -22,7 +22,7 @@ struct Neighbours {
     return std::max(bit_length(exponent) - kFewestSharedBits, 0);
   }
 
-  // Each further squaring in the loop loses 0.3%, and halves the compiles. A kernel for each minute keeps
+  // Each further open squaring loses about 0.1%, and halves the compiles. A kernel for each minute keeps
   // those to a few percent of a processor. A few exponents may be close by chance, so their spacing is taken
   // to be at least the mean gap between primes.
   [[nodiscard]] double differing_bits() const {
@@ -36,32 +36,30 @@ struct Neighbours {
 // Equal for exponents that differ only in so many low bits.
 std::pair<u64, u32> block_of(u64 exponent, u32 bits) { return {exponent >> bits, bits}; }
 std::pair<u64, u32> block_of(const Unrolling& unrolling) {
-  return block_of(unrolling.exponent, unrolling.looped);
+  return block_of(unrolling.exponent, unrolling.open);
 }
 
 }  // namespace
 
-// A squaring that merges doublings needs an undoubled one after it. The loop cannot promise that, so the last
-// unrolled squaring must not double.
-SplitLadder::SplitLadder(const Ladder& whole, u32 looped) {
-  while (looped > 0 && looped < whole.squarings && whole.doubles(looped)) ++looped;
-  if (looped >= whole.squarings) {
-    rest = whole;
+// A squaring that merges doublings needs an undoubled one after it. An open one cannot promise that, so the
+// last before them must not double.
+SplitLadder::SplitLadder(const Ladder& whole, u32 least_open) {
+  u32 count = least_open;
+  while (count > 0 && count < whole.squarings && whole.doubles(count)) ++count;
+  if (count >= whole.squarings) {
+    open = whole;
     return;
   }
-  unrolled = {whole.start, whole.squarings - looped, whole.exponent_bits >> looped};
-  rest = {whole.start, looped, whole.exponent_bits % (u64{1} << looped)};
+  fixed = {whole.start, whole.squarings - count, whole.exponent_bits >> count};
+  open = {whole.start, count, whole.exponent_bits % (u64{1} << count)};
 }
 
 void Unroller::expect(std::span<const ComingJob> jobs, double rate) {
-  constexpr double kLeastSeconds = 0.001;  // shorter jobs spend their time elsewhere
   const auto widest_block = [](u64 exponent) {
     return block_of(exponent, Neighbours::most_differing_bits(exponent));
   };
   std::map<u64, double> seconds_of;
   for (const auto& [exponent, size] : jobs) seconds_of[exponent] += size / rate;
-  std::erase_if(seconds_of,
-                [](const std::pair<const u64, double>& each) { return each.second < kLeastSeconds; });
   std::map<std::pair<u64, u32>, Neighbours> groups;
   for (const auto& [exponent, seconds] : seconds_of) {
     if (seconds > kSecondsToRepay) continue;
@@ -80,18 +78,13 @@ void Unroller::expect(std::span<const ComingJob> jobs, double rate) {
     if (found.mapped() <= kSecondsToRepay) {
       // The gaps between primes make the best number noisy, and each change costs a compile.
       const double bits = groups[widest_block(job.exponent)].differing_bits();
-      its.looped =
+      its.open =
           std::abs(bits - differing_bits_) <= 1.5 ? differing_bits_ : static_cast<u32>(std::lround(bits));
-      if (std::exchange(is_first_to_share, false)) differing_bits_ = its.looped;
+      if (std::exchange(is_first_to_share, false)) differing_bits_ = its.open;
     }
     served[block_of(its)] += found.mapped();
   }
-  // Jobs that are not known yet may follow the last.
-  for (Unrolling& each : coming_) {
-    const bool is_last = each.looped > 0 && block_of(each) == block_of(jobs.back().exponent, each.looped);
-    each.repays_compile = is_last || served[block_of(each)] > kSecondsToRepay;
-    each.is_cached = is_last && jobs.size() < ComingJob::kMostListed;
-  }
+  for (Unrolling& each : coming_) each.repays_compile = served[block_of(each)] > kSecondsToRepay;
 }
 
 std::optional<Unrolling> Unroller::unrolling_for(u64 exponent, double job_seconds) const {

@@ -1,5 +1,5 @@
-// How many of a job's squarings to unroll. That gains a tenth or more, but takes a compile of about half a
-// second.
+// Which of a job's doublings to compile into its kernel. That gains up to 5% over an open kernel, which
+// serves every exponent with as many squarings, but takes a compile of about half a second.
 #pragma once
 
 #include <optional>
@@ -10,21 +10,22 @@
 
 namespace mfaktd::opencl {
 
-// The ladder's first squarings, which a kernel is compiled for, and the rest, which it runs in a loop.
+// The ladder's first squarings, whose doublings a kernel is compiled for, and the open ones, whose doublings
+// each launch gives.
 struct SplitLadder {
-  // Leaves at least `looped` squarings to the loop. It may unroll none.
-  SplitLadder(const Ladder& whole, u32 looped);
+  static constexpr u32 kAll = 64;
 
-  Ladder unrolled;
-  Ladder rest;  // with the same start
+  SplitLadder(const Ladder& whole, u32 least_open);
+
+  Ladder fixed;
+  Ladder open;  // with the same start
 };
 
-// The kernel that suits a job.
+// The kernel that suits a job best.
 struct Unrolling {
   u64 exponent = 0;
-  u32 looped = 0;              // squarings that are left to the loop, so that neighbours can share the rest
+  u32 open = 0;                // squarings; neighbours share the others
   bool repays_compile = true;  // otherwise it is used only if it is at hand
-  bool is_cached = false;      // for a later run, since the known jobs end among its neighbours
 };
 
 // A long job gets a kernel of its own. Shorter ones share one if their exponents are near each other, and so
@@ -36,14 +37,14 @@ class Unroller {
 
   // `rate` is in candidates a second.
   void expect(std::span<const ComingJob> jobs, double rate);
-  // Nothing for the kernel with every squaring in a loop.
+  // Nothing for a short job that is not expected.
   [[nodiscard]] std::optional<Unrolling> unrolling_for(u64 exponent, double job_seconds) const;
   // The first kernel that is worth compiling for the jobs that follow this exponent's.
   [[nodiscard]] std::optional<Unrolling> next_after(u64 exponent) const;
 
  private:
-  std::vector<Unrolling> coming_;  // of the jobs that have one
-  u32 differing_bits_ = 0;         // among the exponents that last shared a kernel
+  std::vector<Unrolling> coming_;
+  u32 differing_bits_ = 0;  // among the exponents that last shared a kernel
 };
 
 }  // namespace mfaktd::opencl

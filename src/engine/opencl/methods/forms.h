@@ -12,8 +12,7 @@ struct RecordsByKind {
   // 32 neighbouring work-items take `run` records at a time, and must take as many steps. So each kind is
   // padded to whole runs; to strike a prime again does no harm.
   template <class Record>
-  RecordsByKind(TableMemory::Loan& loan, const std::array<std::vector<Record>, kKinds>& kinds,
-                size_t run) {
+  RecordsByKind(TableMemory::Loan& loan, const std::array<std::vector<Record>, kKinds>& kinds, size_t run) {
     std::vector<Record> all;
     for (size_t kind = 0; kind < kKinds; ++kind) {
       all.insert(all.end(), kinds[kind].begin(), kinds[kind].end());
@@ -37,7 +36,8 @@ cl::Buffer conic_buffer(TableMemory::Loan& loan, const Patches& patches);
 // The device's copy of what all tables of a form have.
 struct FormBuffers {
   FormBuffers(const auto& tables, TableMemory& memory, size_t run)
-      : loan(memory), limit(tables.limit),
+      : loan(memory),
+        limit(tables.limit),
         patterns(loan.upload(tables.patterns)),
         pattern_words(loan.upload(tables.pattern_words)),
         sparse(loan, tables.sparse, run) {}

@@ -7,7 +7,7 @@ namespace mfaktd::opencl {
 Recipe Method::recipe(const Arithmetic& arithmetic, const Shape& shape) const {
   const u32 group = shape.*traits.group;
   Recipe recipe{arithmetic.info.name + '-' + traits.name,
-                {"layout.h", "words.cl", arithmetic.file, "tile.cl"},
+                {"layout.h", "words.cl", arithmetic.file, "ladder.cl", "tile.cl"},
                 fmt::format("{} -DTILE_BITS={} -DGROUP={} -DLANES={} -DLIST_LENGTH={}{}", arithmetic.options,
                             shape.tile_bits, group, traits.lanes != nullptr ? shape.*traits.lanes : 1,
                             survivor_room(group), options(shape))};

@@ -19,8 +19,7 @@ std::vector<u32> pack_offsets(const Orbits& orbits) {
 }
 
 struct OrbitBuffers : StackBuffers {
-  OrbitBuffers(const forms::StackTables& tables, const Orbits& orbits, TableMemory& memory,
-               u32 its_room)
+  OrbitBuffers(const forms::StackTables& tables, const Orbits& orbits, TableMemory& memory, u32 its_room)
       : StackBuffers(tables, memory, its_room), offsets(loan.upload(pack_offsets(orbits))) {}
 
   cl::Buffer offsets;
@@ -111,9 +110,8 @@ class OrbitMethod final : public Method {
       : Method(
             {.name = "orbits",
              .takes = WorkKind::kOrbits,
-             .files = {"form_layout.h", "stacks/layout.h", "orbits/layout.h", "form_point.cl",
-                       "sparse_primes.cl", "stacks/sieve.cl", "orbits/candidates.cl", "testing.cl",
-                       "orbits/sweep.cl"},
+             .files = {"form_layout.h", "stacks/layout.h", "orbits/layout.h", "form_point.cl", "share.cl",
+                       "stacks/sieve.cl", "orbits/candidates.cl", "ring.cl", "testing.cl", "orbits/sweep.cl"},
              .group = &Shape::orbit_group,
              .sizes = {{&Shape::orbit_list_bytes, 2.8, 2 << 20, 48 << 20}, {&Shape::orbit_group, 2, 64, 512}},
              .helper = Recipe{"listing",

@@ -23,16 +23,16 @@ struct StackBuffers : FormBuffers {
 
   // The largest stack that the group has room for.
   [[nodiscard]] StackLaunch stack_for(u32 group) const {
-    return {
-        .words = words,
-        .patch_bits = static_cast<u32>(bit_length(std::min({group, survivor_room(group) / pattern_count, room})) - 1),
-        .patterns = pattern_count,
-        .eights_end = listed.ends[0],
-        .fours_end = listed.ends[1],
-        .twos_end = listed.ends[2],
-        .ones_end = listed.ends[3],
-        .listed_length = length_of<forms::ListedPrime>(listed.records),
-        .hits_length = length_of<std::uint16_t>(hits)};
+    return {.words = words,
+            .patch_bits = static_cast<u32>(
+                bit_length(std::min({group, survivor_room(group) / pattern_count, room})) - 1),
+            .patterns = pattern_count,
+            .eights_end = listed.ends[0],
+            .fours_end = listed.ends[1],
+            .twos_end = listed.ends[2],
+            .ones_end = listed.ends[3],
+            .listed_length = length_of<forms::ListedPrime>(listed.records),
+            .hits_length = length_of<std::uint16_t>(hits)};
   }
 
   u32 words;

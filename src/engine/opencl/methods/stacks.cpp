@@ -12,9 +12,7 @@ namespace {
 struct PatchBuffers : StackBuffers {
   PatchBuffers(const forms::StackTables& tables, const Patches& its_patches, TableMemory& memory,
                u32 its_room)
-      : StackBuffers(tables, memory, its_room),
-        patches(its_patches),
-        conic(conic_buffer(loan, patches)) {}
+      : StackBuffers(tables, memory, its_room), patches(its_patches), conic(conic_buffer(loan, patches)) {}
 
   Patches patches;
   cl::Buffer conic;
@@ -109,9 +107,9 @@ class StackMethod final : public Method {
   explicit StackMethod(const StackKind& kind)
       : Method({.name = kind.name,
                 .takes = WorkKind::kPatches,
-                .files = {"form_layout.h", "stacks/layout.h", "form_point.cl", "sparse_primes.cl", "conic.cl",
-                          "origins.cl", "stacks/sieve.cl", "stacks/candidates.cl", "testing.cl",
-                          "stacks/sweep.cl"},
+                .files = {"form_layout.h", "stacks/layout.h", "form_point.cl", "share.cl", "sparse_primes.cl",
+                          "conic.cl", "origins.cl", "stacks/sieve.cl", "stacks/candidates.cl", "ring.cl",
+                          "testing.cl", "stacks/sweep.cl"},
                 .group = kind.group,
                 .sizes = &kind != kStackKinds
                              ? std::vector<Dimension>()

@@ -168,8 +168,8 @@ class TileMethod final : public Method {
   TileMethod()
       : Method({.name = "tiles",
                 .takes = WorkKind::kPatches,
-                .files = {"form_layout.h", "tiles/layout.h", "form_point.cl", "sparse_primes.cl",
-                          "tiles/sieve.cl", "testing.cl", "tiles/sweep.cl"},
+                .files = {"form_layout.h", "tiles/layout.h", "form_point.cl", "share.cl", "sparse_primes.cl",
+                          "tiles/sieve.cl", "ring.cl", "testing.cl", "tiles/sweep.cl"},
                 .group = &Shape::form_group,
                 .lanes = &Shape::form_lanes,
                 .sizes = {{&Shape::tile_bits, 2, 1 << 15, 1 << 19},

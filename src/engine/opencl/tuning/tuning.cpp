@@ -52,7 +52,7 @@ Timed timed_run(Runner& runner, const Trial& trial, bool sieve_on_device) try {
   runner.reshape(trial.shape, sieve_on_device ? 0 : 1);
   const double filling =
       std::min(trial.count, 2.0 * static_cast<double>(trial.shape.launch_bits() * trial.shape.queues));
-  const Squarings squarings = trial.shape.unroll != 0 ? Squarings{.looped = 0} : Squarings{};
+  const Squarings squarings = trial.shape.unroll != 0 ? Squarings{.open = 0} : Squarings{};
   return time_batches(timed_device(runner, squarings), batches_of(trial, trial.count, sieve_on_device),
                       batches_of(trial, filling, sieve_on_device), true);
 } catch (const cl::Error&) {
