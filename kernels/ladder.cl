@@ -12,34 +12,41 @@ void square_all(State* states, uint doubled) { EACH_LANE states[j] = square(stat
 void square_as_told(State* states, bool doubled) { doubled ? square_all(states, 1) : square_all(states, 0); }
 
 #ifdef EXPONENT_BITS
-// The doublings of the squaring that has `left` more after it.
-__attribute__((always_inline)) uint doublings_at(int left, ulong open_bits) {
-  // A mask on one word leaves NVIDIA's assembler fewer copies to make than a shift of both.
-  if (left < OPEN_SQUARINGS) return ((uint)(open_bits >> (left & 32)) & 1u << left % 32) != 0;
+// The doublings of a fixed squaring; the last is number 0.
+uint fixed_doublings(int number) {
   ulong merged = 0;  // the squarings that leave their doubling to the next, where it counts twice
 #if MERGES_DOUBLINGS
 #pragma unroll
   for (int bit = 0; bit < SQUARINGS; ++bit) merged |= (EXPONENT_BITS & ~merged & 1ul << bit) << 1;
   merged &= EXPONENT_BITS;
 #endif
-  const int bit = left - OPEN_SQUARINGS;
-  return ((EXPONENT_BITS & ~merged) >> bit & 1) + (merged >> bit & 2);
+  return ((EXPONENT_BITS & ~merged) >> number & 1) + (merged >> number & 2);
 }
 
-__attribute__((always_inline)) void square_at(int left, State* states, ulong open_bits) {
-#if REWINDS
-  // Without this fresh start, the branches that follow cost each squaring before them a copy.
-  if (left == OPEN_SQUARINGS - 1) EACH_LANE states[j] = rewound(states[j], states[j]);
-#endif
-  const uint doublings = doublings_at(left, open_bits);
-  left < OPEN_SQUARINGS ? square_as_told(states, doublings) : square_all(states, doublings);
+// A mask on one word leaves NVIDIA's assembler fewer copies to make than a shift of both.
+bool is_doubled(ulong open_bits, int number) {
+  return ((uint)(open_bits >> (number & 32)) & 1u << number % 32) != 0;
 }
 
+uint last_doublings(ulong open_bits) {
+  return OPEN_SQUARINGS > 0 ? is_doubled(open_bits, 0) : fixed_doublings(0);
+}
+
+// As one loop, this would be too long for AMD's and Intel's compilers to unroll.
 void run_ladder(State* states, State* before_last, ulong open_bits, uint open_squarings) {
 #pragma unroll
-  for (int left = SQUARINGS + OPEN_SQUARINGS - 1; left > 0; --left) square_at(left, states, open_bits);
+  for (int number = SQUARINGS - 1; number >= (OPEN_SQUARINGS > 0 ? 0 : 1); --number)
+    square_all(states, fixed_doublings(number));
+#if REWINDS && OPEN_SQUARINGS > 0
+  // Without this fresh start, the branches that follow cost each squaring before them a copy.
+  EACH_LANE states[j] = rewound(states[j], states[j]);
+#endif
+#pragma unroll
+  for (int number = OPEN_SQUARINGS - 1; number > 0; --number)
+    square_as_told(states, is_doubled(open_bits, number));
   EACH_LANE before_last[j] = states[j];
-  square_at(0, states, open_bits);
+  OPEN_SQUARINGS > 0 ? square_as_told(states, last_doublings(open_bits))
+                     : square_all(states, last_doublings(open_bits));
 }
 #else
 // Each pass does two squarings. With one, the loop and its branches would take a fifth of the time.
@@ -66,7 +73,7 @@ void run_ladder(State* states, State* before_last, ulong open_bits, uint open_sq
 // that the compiler cannot see.
 State in_full(State last, State before_last, ulong open_bits, uint open_squarings) {
 #if defined(EXPONENT_BITS) && REWINDS
-  return square(rewound(last, before_last), doublings_at(0, open_bits) + (open_squarings - OPEN_SQUARINGS));
+  return square(rewound(last, before_last), last_doublings(open_bits) + (open_squarings - OPEN_SQUARINGS));
 #else
   return last;
 #endif

@@ -54,8 +54,9 @@ ulong window_for(const struct Tests* tests, uint3 q) {
 
 // Tests the list's entries from `first`, one in each GROUP; those from `end` on are filler. `widest` is the
 // widest window that any of the tile's points has, so the spots cost other tiles nothing.
-void test_turn(local const uint* first, local const uint* end, const struct Tile* tile,
-               const struct Tests* tests, ulong widest) {
+__attribute__((always_inline)) void test_turn(local const uint* first, local const uint* end,
+                                              const struct Tile* tile, const struct Tests* tests,
+                                              ulong widest) {
   State states[LANES], before_last[LANES];
   EACH_LANE states[j] =
       begin(candidate_at(tile, first[j == 0 || first + j * GROUP < end ? j * GROUP : 0]), START);
@@ -92,8 +93,9 @@ uint list_bits(local uint* list, uint at, uint bits, uint origin) {
 // Goes through at least so many words, and returns how many that was and how many survivors they held.
 // `offered` must be 0. The list is a stack: each round adds survivors, whole turns come off the top, and the
 // rest wait below. Survivors that find no room stay in their words, and are offered again.
-uint2 test_tile(const struct Tile* tile, uint words, local uint* list, local uint* offered,
-                const struct Tests* tests, bool may_have_spot) {
+__attribute__((always_inline)) uint2 test_tile(const struct Tile* tile, uint words, local uint* list,
+                                               local uint* offered, const struct Tests* tests,
+                                               bool may_have_spot) {
   const ulong widest = may_have_spot ? tests->spot_window : tests->window;
   const uint id = get_local_id(0);
   uint covered = 0, tested = 0, settled = 0;

@@ -25,13 +25,14 @@
 #define ROOT_SCALE (-537 - 16 - SPLIT / 2)
 #define B_BIAS EXPONENT(52 + ROOT_SCALE + 1)  // with n in its low word, 2^52 + n at twice that scale
 
+// It has no padding, which NVIDIA's compiler can copy a byte at a time.
 typedef struct {
   double a;              // subnormal
-  uint minus_x;          // modulo 2^32
   double q_high, q_low;  // the whole and fractional parts of q / 2^SPLIT
   double q_shifted;      // their sum / 2^32
   double reciprocal;     // of their sum
   double half_q;         // in a's unit, rounded down
+  uint minus_x;          // modulo 2^32
   uint q0, q1, inverse;
   ulong m_bits, b_bits;  // only their low words change, which saves writing the high ones
 } State;

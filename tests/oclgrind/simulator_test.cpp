@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "conformance/reference.h"
+#include "engine/opencl/tuning/timing.h"
 #include "opencl/device.h"
 #include "os/file.h"
 #include "search/inspection.h"
@@ -75,6 +76,19 @@ TEST_F(Simulator, EveryKernelIsCleanInTheSmallestShape) {
   // The list of survivors spills, and then the buffers grow again.
   expect_right(*engine, engine->kernels().front(), 5000, kMinSieveLimit);
   expect_right(*engine, engine->kernels().front(), 14000, shape.depth);  // sweeps ready later ones
+}
+
+TEST_F(Simulator, AKernelWithOpenSquaringsIsClean) {
+  Runner runner(device, {});
+  runner.reshape(kSmallShape);
+  const Number number{4099};
+  const Batch batch{.number = number,
+                    .kernel = "cl_int77",
+                    .work = {.runs = {conformance::run_below(number, power_of_two(77), 77, 500)}},
+                    .window = kEveryResidue,
+                    .sieve_limit = kMinSieveLimit};
+  runner.submit(batch, {.open = SplitLadder::kAll});
+  EXPECT_EQ(conformance::contract_breach(batch, timed_device(runner, {}).await()), "");
 }
 
 // Its tile is full, and each size of prime has some.

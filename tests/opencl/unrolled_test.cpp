@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "conformance/reference.h"
+#include "engine/opencl/tuning/timing.h"
 #include "opencl/device.h"
 #include "os/file.h"
 
@@ -63,9 +64,7 @@ TEST(Unrolled, NeighboursAreRightWithTheirLastSquaringsOpen) {
       Batch batch = wavefront_batch(kernel, 20000, {exponent});
       batch.window = kEveryResidue;
       runner.submit(batch, {.open = 9});
-      std::optional<Findings> findings;
-      while (!findings) findings = runner.collect(std::chrono::seconds(1));
-      EXPECT_EQ(contract_breach(batch, *findings), "");
+      EXPECT_EQ(contract_breach(batch, opencl::timed_device(runner, {}).await()), "");
     }
   }
 }
