@@ -24,7 +24,7 @@ constexpr int kFinishedStageVersion = 2;
 constexpr std::string_view kTextMark = "delivered: text";
 constexpr std::string_view kWholeMark = "delivered: all";
 
-void apply_mark(std::vector<JournalEntry>& entries, std::string_view mark) {
+void apply_mark(std::deque<JournalEntry>& entries, std::string_view mark) {
   for (JournalEntry& entry : entries) {
     entry.text = {};
     entry.delivered |= mark == kWholeMark;
@@ -47,7 +47,7 @@ std::string format_finished(const FinishedStage& finished) {
 }
 
 // Adds the line, "CHECKSUM {...}", to one of the lists. Returns false if it is damaged.
-bool parse_line(std::string_view line, std::vector<JournalEntry>& entries,
+bool parse_line(std::string_view line, std::deque<JournalEntry>& entries,
                 std::vector<FinishedStage>* finished) try {
   const std::string_view stated = take_field(line, ' ');
   if (stated != checksum(line)) return false;
@@ -108,9 +108,9 @@ std::string format_entry(const JournalEntry& entry) {
                   entry.delivered ? R"(,"delivered":true)" : ""));
 }
 
-std::vector<JournalEntry> parse_journal(std::string_view text, int& damaged,
-                                        std::vector<FinishedStage>* finished) {
-  std::vector<JournalEntry> entries;
+std::deque<JournalEntry> parse_journal(std::string_view text, int& damaged,
+                                       std::vector<FinishedStage>* finished) {
+  std::deque<JournalEntry> entries;
   for (const std::string_view line : split(text, '\n')) {
     if (line == kTextMark || line == kWholeMark) {
       apply_mark(entries, line);
@@ -221,7 +221,7 @@ void Journal::note_sizes(u64 json_size, u64 text_size) {
     return each.json_offset <= json_size && each.text.offset <= text_size;
   };
   if (std::ranges::all_of(entries_, fits)) return;
-  std::vector<JournalEntry> entries = entries_;
+  std::deque<JournalEntry> entries = entries_;
   for (JournalEntry& entry : entries) {
     if (entry.json_offset > json_size) entry.json_offset = 0;
     if (entry.text.offset > text_size) entry.text.offset = 0;
@@ -254,7 +254,7 @@ std::set<std::pair<Number, u128>> Journal::factors_with_results() const {
 void Journal::mark_published(const Worktodo& jobs, std::vector<FinishedStage> finished,
                              bool are_factors_listed) {
   const std::set<std::pair<Number, u128>> reported = reported_factors();
-  std::vector<JournalEntry> kept;
+  std::deque<JournalEntry> kept;
   for (const JournalEntry& entry : entries_) {
     const Number& number = entry.outcome.stage.number;
     const bool is_reported = reported.contains({number, entry.factor});
@@ -267,7 +267,7 @@ void Journal::mark_published(const Worktodo& jobs, std::vector<FinishedStage> fi
   published_ = true;
 }
 
-void Journal::rewrite(std::vector<JournalEntry> entries, std::vector<FinishedStage> finished) {
+void Journal::rewrite(std::deque<JournalEntry> entries, std::vector<FinishedStage> finished) {
   std::string text;
   for (const FinishedStage& each : finished) text += format_finished(each);
   for (const JournalEntry& entry : entries) text += format_entry(entry);

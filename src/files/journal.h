@@ -1,6 +1,7 @@
 // The journal: factors and results that are safe on disk, but not yet in the user's files.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -44,8 +45,8 @@ std::string format_entry(const JournalEntry& entry);
 
 // The finished stages go to `finished`, if it is given. Leaves out, and counts, lines that are damaged, and
 // applies the marks of delivery. Throws Refusal for a line of a later version.
-std::vector<JournalEntry> parse_journal(std::string_view text, int& damaged,
-                                        std::vector<FinishedStage>* finished = nullptr);
+std::deque<JournalEntry> parse_journal(std::string_view text, int& damaged,
+                                       std::vector<FinishedStage>* finished = nullptr);
 
 // Every change but add_lazily() is on disk when it returns; one that throws FileError may be repeated.
 class Journal {
@@ -53,7 +54,7 @@ class Journal {
   // Reads what an earlier run left, and changes nothing.
   explicit Journal(Path path);
 
-  [[nodiscard]] const std::vector<JournalEntry>& entries() const { return entries_; }
+  [[nodiscard]] const std::deque<JournalEntry>& entries() const { return entries_; }
   [[nodiscard]] const std::vector<FinishedStage>& finished() const { return finished_; }
   // Those, and the stages of the results.
   [[nodiscard]] std::vector<FinishedStage> all_finished() const;
@@ -86,13 +87,13 @@ class Journal {
   void mark_published(const Worktodo& jobs, std::vector<FinishedStage> finished, bool are_factors_listed);
 
  private:
-  void rewrite(std::vector<JournalEntry> entries, std::vector<FinishedStage> finished);
+  void rewrite(std::deque<JournalEntry> entries, std::vector<FinishedStage> finished);
   void append(const std::string& lines);
   void remember(JournalEntry entry);
   void index_factors();
 
   Path path_;
-  std::vector<JournalEntry> entries_;
+  std::deque<JournalEntry> entries_;  // a stream adds thousands, which a vector would copy as it grew
   std::vector<FinishedStage> finished_;
   std::multimap<Number, u128> factors_;  // of the entries
   std::string unwritten_;                // the lines of the lazy entries

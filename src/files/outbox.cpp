@@ -102,7 +102,7 @@ Outcome Outbox::add_result(const Progress& progress, const std::string& assignme
 }
 
 bool Outbox::deliver(const Worktodo& jobs) {
-  const std::vector<JournalEntry>& entries = journal_.entries();
+  const std::deque<JournalEntry>& entries = journal_.entries();
   const bool has_json =
       std::ranges::any_of(entries, [](const auto& entry) { return entry.is_result() && !entry.delivered; });
   const bool has_text =
