@@ -100,8 +100,8 @@ class OpenClEngine final : public Engine {
     if (known != chosen_.end()) return known->second;
     if (chosen_.size() == kMostRemembered) chosen_.pop_front();
     const Squarings squarings = chosen_.emplace_back(kind, choose_squarings(batch)).second;
+    // The coming job is taken to need the same arithmetic and method as this batch.
     if (const std::optional<Unrolling> next = unroller_.next_after(exponent); next && !awaits_kernels_)
-      // The coming job is taken to need the same arithmetic and method as this batch.
       runner_->kernels().order_ahead(runner_->order_for(batch, next->exponent, {.open = next->open}));
     return squarings;
   }

@@ -8,8 +8,8 @@ namespace mfaktd::opencl {
 
 // How a sweep raises 2 to the exponent. By default all squarings are in a loop.
 struct Squarings {
-  std::optional<u32>
-      open;  // if set, all are unrolled, and the launch gives the doublings of the last so many
+  // If set, all are unrolled, and the launch gives the doublings of the last so many.
+  std::optional<u32> open;
   bool are_skipped = false;  // to time the sieve
 };
 

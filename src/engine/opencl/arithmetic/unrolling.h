@@ -1,4 +1,4 @@
-// Which of a job's doublings to compile into its kernel. That gains up to 5% over an open kernel, which
+// Which of a job's doublings to compile into its kernel. That gains up to 10% over an open kernel, which
 // serves every exponent with as many squarings, but takes a compile of about half a second.
 #pragma once
 
