@@ -9,8 +9,6 @@ namespace {
 constexpr size_t kLeastBytes = size_t{1} << 16;
 constexpr size_t kMostSpareBytes = size_t{256} << 20;
 
-size_t size_of(const cl::Buffer& buffer) { return buffer.getInfo<CL_MEM_SIZE>(); }
-
 }  // namespace
 
 cl::Buffer TableMemory::Loan::upload_bytes(std::span<const std::byte> bytes) {
@@ -24,14 +22,15 @@ cl::Buffer TableMemory::Loan::upload_bytes(std::span<const std::byte> bytes) {
 // Sizes are powers of two, so that the next number's tables mostly fit the same buffers.
 cl::Buffer TableMemory::take(size_t bytes) {
   const size_t size = std::bit_ceil(std::max(bytes, kLeastBytes));
-  if (const auto found = std::ranges::find(spare_, size, size_of); found != spare_.end()) {
+  if (const auto found = std::ranges::find(spare_, size, length_of<std::byte>); found != spare_.end()) {
     cl::Buffer buffer = std::move(*found);
     spare_.erase(found);
     return buffer;
   }
   size_t spare_bytes = 0;
-  for (const cl::Buffer& each : spare_) spare_bytes += size_of(each);
-  for (; spare_bytes > kMostSpareBytes; spare_.pop_front()) spare_bytes -= size_of(spare_.front());
+  for (const cl::Buffer& each : spare_) spare_bytes += length_of<std::byte>(each);
+  for (; spare_bytes > kMostSpareBytes; spare_.pop_front())
+    spare_bytes -= length_of<std::byte>(spare_.front());
   return {context_, CL_MEM_READ_ONLY, size};
 }
 
