@@ -59,13 +59,16 @@ TEST(Unroller, AQueueOfNeighboursSharesKernelsFromItsFirstJobAndForeseesEach) {
   for (std::size_t job = 0; job < 900; ++job) {  // half an hour
     unroller.expect(std::span(jobs).subspan(job, ComingJob::kMostListed), 1);
     const Unrolling own = unroller.unrolling_for(jobs[job].exponent, 2).value_or(Unrolling());
-    ASSERT_NEAR(own.open, 9, 1);
-    if (kernels.emplace(own.open, own.exponent >> own.open).second && foreseen) {
-      EXPECT_EQ(foreseen->exponent, own.exponent);
+    ASSERT_NEAR(own.open, 11, 1);
+    if (kernels.emplace(own.open, own.exponent >> own.open).second && job > 0) {
+      EXPECT_EQ(foreseen.value_or(Unrolling()).exponent, own.exponent);
     }
     foreseen = unroller.next_after(own.exponent);
+    if (foreseen) {
+      EXPECT_LE(foreseen->exponent, jobs[job + 4].exponent) << "a run may end before it needs that kernel";
+    }
   }
-  EXPECT_NEAR(kernels.size(), 30, 15);
+  EXPECT_NEAR(kernels.size(), 8, 4);
 }
 
 TEST(Unroller, ScatteredShortJobsCostNoCompile) {

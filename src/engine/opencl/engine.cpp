@@ -106,8 +106,8 @@ class OpenClEngine final : public Engine {
     return squarings;
   }
 
-  // A short stage does not wait. It takes the best kernel at hand, while better ones are compiled for those
-  // that follow.
+  // A short stage does not wait. It takes the best kernel at hand, while the best that repays a compile is
+  // made for those that follow.
   Squarings choose_squarings(const Batch& batch) {
     constexpr double kLeastSeconds = 0.0002;  // shorter stages spend their time elsewhere
     const u64 exponent = batch.number.exponent;
@@ -115,10 +115,11 @@ class OpenClEngine final : public Engine {
     if (seconds < kLeastSeconds) return {};
     const bool waits = seconds > Unroller::kSecondsToRepay || awaits_kernels_;
     const Unrolling all_open{exponent, SplitLadder::kAll};
+    bool is_ordered = false;
     for (const Unrolling& each : {unroller_.unrolling_for(exponent, seconds).value_or(all_open), all_open}) {
       const SweepOrder order = runner_->order_for(batch, exponent, {.open = each.open});
       if ((waits && each.repays_compile) || runner_->kernels().is_at_hand(order)) return {.open = each.open};
-      if (each.repays_compile) runner_->kernels().order_ahead(order);
+      if (each.repays_compile && !std::exchange(is_ordered, true)) runner_->kernels().order_ahead(order);
     }
     return {};
   }

@@ -22,11 +22,11 @@ struct Neighbours {
     return std::max(bit_length(exponent) - kFewestSharedBits, 0);
   }
 
-  // Each further open squaring loses about 0.1%, and halves the compiles. A kernel for each minute keeps
-  // those to a few percent of a processor. A few exponents may be close by chance, so their spacing is taken
-  // to be at least the mean gap between primes.
+  // Each further open squaring loses about 0.1%, and halves the compiles, which idle an NVIDIA card for
+  // about 0.5 s a block of exponents. The sum is least at about four minutes a block. A few exponents may be
+  // close by chance, so their spacing is taken to be at least the mean gap between primes.
   [[nodiscard]] double differing_bits() const {
-    constexpr double kSecondsAKernel = 60;
+    constexpr double kSecondsAKernel = 240;
     const double span =
         std::max(static_cast<double>(greatest - least), jobs * std::log(static_cast<double>(least)));
     return std::min<double>(std::log2(span * kSecondsAKernel / seconds), most_differing_bits(least));
@@ -74,7 +74,7 @@ void Unroller::expect(std::span<const ComingJob> jobs, double rate) {
   for (const ComingJob& job : jobs) {
     const auto found = seconds_of.extract(job.exponent);
     if (!found) continue;
-    Unrolling& its = coming_.emplace_back(Unrolling{job.exponent});
+    Unrolling& its = coming_.emplace_back(Unrolling{.exponent = job.exponent, .seconds = found.mapped()});
     if (found.mapped() <= kSecondsToRepay) {
       // The gaps between primes make the best number noisy, and each change costs a compile.
       const double bits = groups[widest_block(job.exponent)].differing_bits();
@@ -95,10 +95,13 @@ std::optional<Unrolling> Unroller::unrolling_for(u64 exponent, double job_second
 
 std::optional<Unrolling> Unroller::next_after(u64 exponent) const {
   const auto current = std::ranges::find(coming_, exponent, &Unrolling::exponent);
-  const auto next = std::find_if(current, coming_.end(), [&](const Unrolling& each) {
-    return each.repays_compile && block_of(each) != block_of(*current);
-  });
-  return next != coming_.end() ? std::optional(*next) : std::nullopt;
+  if (current == coming_.end()) return std::nullopt;
+  double between = 0;  // seconds
+  for (auto next = current + 1; next != coming_.end() && between < kSecondsToRepay; ++next) {
+    if (next->repays_compile && block_of(*next) != block_of(*current)) return *next;
+    between += next->seconds;
+  }
+  return std::nullopt;
 }
 
 }  // namespace mfaktd::opencl

@@ -26,6 +26,7 @@ struct Unrolling {
   u64 exponent = 0;
   u32 open = 0;                // squarings; neighbours share the others
   bool repays_compile = true;  // otherwise it is used only if it is at hand
+  double seconds = 0;          // of the exponent's coming jobs
 };
 
 // A long job gets a kernel of its own. Shorter ones share one if their exponents are near each other, and so
@@ -39,7 +40,7 @@ class Unroller {
   void expect(std::span<const ComingJob> jobs, double rate);
   // Nothing for a short job that is not expected.
   [[nodiscard]] std::optional<Unrolling> unrolling_for(u64 exponent, double job_seconds) const;
-  // The first kernel that is worth compiling for the jobs that follow this exponent's.
+  // The next kernel that is worth compiling, if it is needed within seconds of this exponent's last job.
   [[nodiscard]] std::optional<Unrolling> next_after(u64 exponent) const;
 
  private:
