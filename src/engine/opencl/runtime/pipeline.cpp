@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "engine/opencl/runtime/devices.h"
@@ -54,7 +53,7 @@ size_t sample_room(const Batch& batch, bool is_sieved, double width) {
 }  // namespace
 
 Pipeline::Pipeline(const cl::Context& context, const cl::CommandQueue& idle, u32 queues)
-    : context_(context), idle_(idle) {
+    : result_pool_(context, idle) {
   const cl::Device device = idle.getInfo<CL_QUEUE_DEVICE>();
   for (size_t index = 0; index < queues; ++index) {
     const bool shared = index > 0 && !may_overlap_launches(device);
@@ -161,20 +160,11 @@ bool Pipeline::launch_next(PendingBatch& pending) {
   return true;
 }
 
-// Result buffers are reused, because freeing a buffer can stall the device.
 ResultBuffers& Pipeline::buffers_for(PendingBatch& pending, QueueSlot& slot) {
   std::unique_ptr<ResultBuffers>& results = pending.buffers[slot.index];
   if (results) return *results;
   const size_t slices = std::max(pending.sweep->slices().size(), pending.sweep->launches);
-  if (!spare_buffers_.empty()) {
-    results = std::move(spare_buffers_.back());
-    spare_buffers_.pop_back();
-  }
-  if (!results || !results->holds(slices, pending.sample_room)) {
-    constexpr size_t kUsual = 4096;
-    results = std::make_unique<ResultBuffers>(context_, idle_, std::bit_ceil(std::max(slices, kUsual)),
-                                              std::bit_ceil(std::max(pending.sample_room, 4 * kUsual)));
-  }
+  results = result_pool_.take(slices, pending.sample_room);
   results->open(slot.queue, pending.sweep->slices(), pending.sweep->launches);
   return *results;
 }
@@ -206,7 +196,7 @@ std::optional<Findings> Pipeline::finish_oldest() {
     findings = {.id = pending.batch.id, .flaw = wrong.what()};
   }
   for (auto& results : pending.buffers) {
-    if (results) spare_buffers_.push_back(std::move(results));
+    if (results) result_pool_.give_back(std::move(results));
   }
   pending_.pop_front();
   return findings;

@@ -44,13 +44,11 @@ class Pipeline {
   static Findings check_launches(const PendingBatch& pending);
   static void read_samples(const PendingBatch& pending, Findings& findings);
 
-  const cl::Context& context_;
-  const cl::CommandQueue& idle_;
   std::vector<QueueSlot> slots_;
   std::list<PendingBatch> pending_;       // oldest first
   std::deque<PendingBatch*> unlaunched_;  // in the order in which they were started
   std::deque<cl::Event> running_;
-  std::vector<std::unique_ptr<ResultBuffers>> spare_buffers_;
+  ResultPool result_pool_;
   size_t next_slot_ = 0;
   u32 serial_ = 0;
 };

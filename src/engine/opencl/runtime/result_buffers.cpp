@@ -1,6 +1,7 @@
 #include "engine/opencl/runtime/result_buffers.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace mfaktd::opencl {
@@ -31,6 +32,23 @@ void ResultBuffers::close(const cl::CommandQueue& queue, size_t sample_count) {
                           host_samples_.as<RawSample>());
   queue.enqueueReadBuffer(report, CL_FALSE, 0, report_bytes_, host_report_.as<Report>());
   arrival_ = marker(queue);
+}
+
+// The methods of one stage need different sizes, so each takes the least that will do. New buffers replace a
+// spare set, so there are never more than were in use at once.
+std::unique_ptr<ResultBuffers> ResultPool::take(size_t slice_count, size_t sample_count) {
+  constexpr size_t kUsual = 4096;
+  const auto fit = std::ranges::find_if(
+      spare_, [&](const auto& each) { return each.second->holds(slice_count, sample_count); });
+  if (fit != spare_.end()) return std::move(spare_.extract(fit).mapped());
+  if (!spare_.empty()) spare_.erase(spare_.begin());
+  return std::make_unique<ResultBuffers>(context_, idle_, std::bit_ceil(std::max(slice_count, kUsual)),
+                                         std::bit_ceil(std::max(sample_count, 4 * kUsual)));
+}
+
+void ResultPool::give_back(std::unique_ptr<ResultBuffers> buffers) {
+  const size_t room = length_of<RawSample>(buffers->samples);
+  spare_.emplace(room, std::move(buffers));
 }
 
 }  // namespace mfaktd::opencl

@@ -1,6 +1,8 @@
 // The buffers through which one queue gets a batch's slices and returns its findings.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -40,6 +42,21 @@ class ResultBuffers {
   PinnedMemory host_samples_;
   size_t report_bytes_ = 0;
   std::optional<cl::Event> arrival_;
+};
+
+// Making or freeing a buffer can stall the device, so they are reused.
+class ResultPool {
+ public:
+  // `idle` is a queue that runs no work.
+  ResultPool(const cl::Context& context, const cl::CommandQueue& idle) : context_(context), idle_(idle) {}
+
+  std::unique_ptr<ResultBuffers> take(size_t slice_count, size_t sample_count);
+  void give_back(std::unique_ptr<ResultBuffers> buffers);
+
+ private:
+  const cl::Context& context_;
+  const cl::CommandQueue& idle_;
+  std::multimap<size_t, std::unique_ptr<ResultBuffers>> spare_;  // by their room for samples
 };
 
 }  // namespace mfaktd::opencl
