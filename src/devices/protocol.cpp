@@ -19,6 +19,18 @@ void load(BinaryInputArchive& archive, std::filesystem::path& path) {
   path = text;
 }
 
+// Samples are most of the traffic, so they are copied as one block.
+static_assert(std::has_unique_object_representations_v<mfaktd::Sample>);
+void save(BinaryOutputArchive& archive, const std::vector<mfaktd::Sample>& samples) {
+  archive(samples.size(), binary_data(samples.data(), std::span(samples).size_bytes()));
+}
+void load(BinaryInputArchive& archive, std::vector<mfaktd::Sample>& samples) {
+  std::size_t count = 0;
+  archive(count);
+  samples.resize(count);
+  archive(binary_data(samples.data(), std::span(samples).size_bytes()));
+}
+
 }  // namespace cereal
 
 // The binding must name every field, so adding one to the struct without adding it here does not compile.
@@ -38,7 +50,6 @@ MFAKTD_FIELDS(Spots, window, length, stratum_bits, multiplier, addend)
 MFAKTD_FIELDS(FormRows, number, form, bits, rows, least_k, greatest_k, by_orbits)
 MFAKTD_FIELDS(KSpan, number, first, last, count)
 MFAKTD_FIELDS(Work, runs, form_rows, span)
-MFAKTD_FIELDS(Sample, k, residue)
 MFAKTD_FIELDS(Batch, id, number, kernel, work, window, job_size, sieve_limit, least_bits, spots, method,
               rarity)
 MFAKTD_FIELDS(Findings, id, inverse, samples, covered, tested, sieve_limit, flaw)
@@ -85,9 +96,10 @@ namespace {
 
 template <class Message>
 std::string encode_message(const Message& message) {
-  std::ostringstream stream;
+  thread_local std::ostringstream stream;  // making one takes longer than a tiny job's message
+  stream.str("");
   cereal::BinaryOutputArchive{stream}(message);
-  std::string bytes = std::move(stream).str();
+  std::string bytes = stream.str();
   return bytes += checksum(bytes);
 }
 
@@ -97,7 +109,8 @@ std::optional<Message> decode_message(std::string_view bytes) {
   constexpr std::size_t kChecksumLength = 8;
   const std::string_view body = bytes.substr(0, bytes.size() - kChecksumLength);
   if (bytes.substr(body.size()) != checksum(body)) return std::nullopt;
-  std::istringstream stream{std::string(body)};
+  thread_local std::istringstream stream;
+  stream.str(std::string(body));
   Message message;
   try {
     cereal::BinaryInputArchive{stream}(message);

@@ -47,7 +47,6 @@ class Server {
   static constexpr std::size_t kMostSubmitted = 64;
 
   struct Submitted {
-    Seconds time;
     double points;
     bool is_streamed;
   };
@@ -67,7 +66,8 @@ class Server {
   void handle(protocol::Submit& request) {
     auto& [batch, is_streamed] = request;
     if (!is_streamed) reply(protocol::Submitting{batch.id});
-    submitted_.push_back({working_time(), static_cast<double>(batch.work.size()), is_streamed});
+    if (submitted_.empty()) busy_since_ = working_time();
+    submitted_.push_back({static_cast<double>(batch.work.size()), is_streamed});
     engine_->submit(std::move(batch));
     if (!is_streamed) reply(protocol::Submitting{0});
   }
@@ -112,7 +112,7 @@ class Server {
     }
     const Seconds now = working_time();
     if (!done.empty()) {
-      const Seconds taken = now - std::max(submitted_.front().time, std::exchange(last_collected_, now));
+      const Seconds taken = now - std::exchange(busy_since_, now);
       for (Findings& each : done) {
         const double seconds = taken.count() * submitted_.front().points / points;
         channel_.add(protocol::encode(protocol::Collected{std::move(each), seconds}));
@@ -129,7 +129,7 @@ class Server {
   AwakeClock clock_{5s};
   std::deque<Submitted> submitted_;
   Throttle answering_{10ms};  // in a stream, since each write costs the supervisor a whole step
-  Seconds last_collected_{0};
+  Seconds busy_since_{0};     // with the oldest submitted batch
 };
 
 }  // namespace

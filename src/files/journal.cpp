@@ -1,5 +1,6 @@
 #include "files/journal.h"
 
+#include <fmt/compile.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -34,9 +35,9 @@ void apply_mark(std::deque<JournalEntry>& entries, std::string_view mark) {
 // A stream of tiny jobs writes 20,000 entries a second, so no JSON object is built for them.
 std::string format_line(int version, const Outcome& outcome, std::string_view more_fields) {
   const std::string line =
-      fmt::format(R"({{"version":{},"stage":"{}","complete":{},"drops_line":{}{}}})", version,
+      fmt::format(FMT_COMPILE(R"({{"version":{},"stage":"{}","complete":{},"drops_line":{}{}}})"), version,
                   format_stage(outcome.stage), outcome.complete, outcome.drops_line, more_fields);
-  return fmt::format("{} {}\n", checksum(line), line);
+  return fmt::format(FMT_COMPILE("{} {}\n"), checksum(line), line);
 }
 
 std::string format_finished(const FinishedStage& finished) {
@@ -102,9 +103,10 @@ bool take_off(Worktodo& jobs, const FinishedStage& finished) {
 std::string format_entry(const JournalEntry& entry) {
   return format_line(
       kEntryVersion, entry.outcome,
-      fmt::format(R"(,"factor":"{}","json":{},"json_offset":{},"text":{},"text_offset":{}{}{})", entry.factor,
-                  quote(entry.result ? format_json(*entry.result) + "\n" : ""), entry.json_offset,
-                  quote(entry.text.lines), entry.text.offset, entry.reported ? R"(,"reported":true)" : "",
+      fmt::format(FMT_COMPILE(R"(,"factor":"{}","json":{},"json_offset":{},"text":{},"text_offset":{}{}{})"),
+                  entry.factor, quote(entry.result ? format_json(*entry.result) + "\n" : ""),
+                  entry.json_offset, quote(entry.text.lines), entry.text.offset,
+                  entry.reported ? R"(,"reported":true)" : "",
                   entry.delivered ? R"(,"delivered":true)" : ""));
 }
 

@@ -1,6 +1,7 @@
 #include "files/results.h"
 
 #include <fmt/chrono.h>
+#include <fmt/compile.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -33,11 +34,15 @@ std::string_view work_type(const Result& result) {
   return result.stage.number.kind == NumberKind::kMersenne ? "TF" : kWagstaffWork;
 }
 
+std::string joined(const std::set<u128>& factors, std::string_view separator) {
+  return factors.empty() ? "" : fmt::to_string(fmt::join(factors, separator));
+}
+
 std::string checksum_of(const Result& result, std::string_view details = "") {
   const Stage& stage = result.stage;
-  return checksum(fmt::format("{};{};{};;{};{};{:d};;;{};{};{};{};{};{};{}", stage.number.exponent,
-                              work_type(result), fmt::join(result.factors, ","), stage.lo, stage.hi,
-                              result.complete, result.program, result.version, result.kernel, details,
+  return checksum(fmt::format(FMT_COMPILE("{};{};{};;{};{};{};;;{};{};{};{};{};{};{}"), stage.number.exponent,
+                              work_type(result), joined(result.factors, ","), stage.lo, stage.hi,
+                              int{result.complete}, result.program, result.version, result.kernel, details,
                               result.system, result.architecture, result.timestamp));
 }
 
@@ -47,7 +52,7 @@ std::string user_prefix(const Result& result) {
 }
 
 std::string signature(const Result& result) {
-  return fmt::format("{} {} {}", result.program, result.version, result.kernel);
+  return fmt::format(FMT_COMPILE("{} {} {}"), result.program, result.version, result.kernel);
 }
 
 std::tm utc(std::int64_t unix_seconds) { return fmt::gmtime(static_cast<std::time_t>(unix_seconds)); }
@@ -63,11 +68,18 @@ std::string identity(std::string_view line) {
 
 }  // namespace
 
-// Nearly all of a result's strings are plain, and the library takes long to start on each.
+// Nearly all strings are lines of plain ASCII, on which the library would take a twentieth of a tiny job.
 std::string quote(const std::string& text) {
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }))
-    return '"' + text + '"';
-  return json(text).dump(-1, ' ', true, json::error_handler_t::replace);
+  std::string quoted(2 * text.size() + 2, '"');
+  std::size_t end = 1;
+  for (const char c : text) {
+    if ((c < ' ' && c != '\n') || c > '~')
+      return json(text).dump(-1, ' ', true, json::error_handler_t::replace);
+    if (c == '"' || c == '\\' || c == '\n') quoted[end++] = '\\';
+    quoted[end++] = c == '\n' ? 'n' : c;
+  }
+  quoted.resize(end + 1);
+  return quoted;
 }
 
 std::string as_utf8(const std::string& name) {
@@ -90,20 +102,21 @@ Result make_result(const Progress& progress, bool complete, std::int64_t unix_se
 std::string format_json(const Result& result) {
   const Stage& stage = result.stage;
   std::string line = fmt::format(
-      R"({{"exponent":{}, "worktype":"{}", "status":"{}", "bitlo":{}, "bithi":{}, "rangecomplete":{})",
+      FMT_COMPILE(
+          R"({{"exponent":{}, "worktype":"{}", "status":"{}", "bitlo":{}, "bithi":{}, "rangecomplete":{})"),
       stage.number.exponent, work_type(result), result.factors.empty() ? "NF" : "F", stage.lo, stage.hi,
       result.complete);
   if (!result.factors.empty())
     line += fmt::format(R"(, "factors":["{}"])", fmt::join(result.factors, R"(",")"));
-  line += fmt::format(R"(, "program":{{"name":{}, "version":{}, "kernel":{}}}, "timestamp":{})",
+  line += fmt::format(FMT_COMPILE(R"(, "program":{{"name":{}, "version":{}, "kernel":{}}}, "timestamp":{})"),
                       quote(result.program), quote(result.version), quote(result.kernel),
                       quote(result.timestamp));
   if (!result.user.empty()) line += R"(, "user":)" + quote(result.user);
   if (!result.computer.empty()) line += R"(, "computer":)" + quote(result.computer);
   if (!result.assignment_id.empty()) line += kIdField + quote(result.assignment_id);
-  line +=
-      fmt::format(R"(, "os":{{"os": {}, "architecture": {}}}, "checksum":{{"version":1, "checksum":"{}"}})",
-                  quote(result.system), quote(result.architecture), checksum_of(result));
+  line += fmt::format(
+      FMT_COMPILE(R"(, "os":{{"os": {}, "architecture": {}}}, "checksum":{{"version":1, "checksum":"{}"}})"),
+      quote(result.system), quote(result.architecture), checksum_of(result));
   // AutoPrimeNet sends only lines that name a program it knows, and must never send a Wagstaff result.
   if (stage.number.kind == NumberKind::kMersenne) return line + R"(, "format":"mfakto"})";
   return line + fmt::format(R"json(, "number":"(2^{}+1)/3"}})json", stage.number.exponent);
@@ -155,8 +168,9 @@ std::string format_summary_line(const Result& result) {
   const std::size_t count = result.factors.size();
   const std::string found =
       count == 0 ? "no factor" : fmt::format("found {} factor{}", count, count == 1 ? "" : "s");
-  return fmt::format("{}{} for {} from 2^{} to 2^{} {}[{}]", user_prefix(result), found, stage.number.name(),
-                     stage.lo, stage.hi, result.complete ? "" : "(partially tested) ", signature(result));
+  return fmt::format(FMT_COMPILE("{}{} for {} from 2^{} to 2^{} {}[{}]"), user_prefix(result), found,
+                     stage.number.name(), stage.lo, stage.hi, result.complete ? "" : "(partially tested) ",
+                     signature(result));
 }
 
 std::string format_time_stamp(std::int64_t unix_seconds) {

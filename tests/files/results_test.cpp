@@ -1,5 +1,7 @@
 #include "files/results.h"
 
+#include <nlohmann/json.hpp>
+
 #include "files/fixture.h"
 #include "files/text.h"
 #include "os/checksum.h"
@@ -39,6 +41,15 @@ TEST(Results, AnyNameAndAOneDigitLevelGiveValidJson) {
                                  os::kSystemName + ";" + result.architecture + ";1970-01-01 00:00:00")));
   result.user = "caf\xE9";
   EXPECT_EQ(value_of(parse_json(format_json(result))).user, "caf\xEF\xBF\xBD");
+}
+
+TEST(Results, EveryByteIsQuotedAsTheJsonLibraryWould) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const std::string text = std::string("\"a\\") + static_cast<char>(byte) + "\n";
+    EXPECT_EQ(quote(text),
+              nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+  }
+  EXPECT_EQ(quote(""), R"("")");
 }
 
 TEST(Results, AChangedResultIsNotRead) {
