@@ -36,7 +36,7 @@ class Wakefulness {
   bool yields_to_lid_ = false;
   os::AwakeRequest request_;
   Throttle looking_{std::chrono::seconds(2)};
-  Throttle asking_{std::chrono::minutes(10)};  // after a refusal
+  Throttle asking_{std::chrono::minutes(1)};  // after a failure
 };
 
 }  // namespace mfaktd

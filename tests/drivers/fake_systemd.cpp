@@ -1,5 +1,6 @@
 // As much of sd-bus as takes a lock from logind. The lock is a flock on the file <FAKE_LOGIND>/<what is
 // inhibited>, and is refused unless that file exists. A property is the first word of the file of its name.
+// A request for the lock that the property LateAnswer names times out.
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -42,6 +43,7 @@ int sd_bus_call_method(void* /*bus*/, const char* /*destination*/, const char* /
   va_start(arguments, types);
   const std::string what = va_arg(arguments, const char*);
   va_end(arguments);
+  if (property("LateAnswer") == what) return -ETIMEDOUT;
   const int lock = open((std::getenv("FAKE_LOGIND") + ('/' + what)).c_str(), O_RDONLY | O_CLOEXEC);
   if (lock < 0) return -EACCES;
   flock(lock, LOCK_SH);

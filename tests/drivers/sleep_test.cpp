@@ -13,7 +13,7 @@ class IdleSleep : public Bench {
  protected:
   Running start_endless_job() {
     folder.write("worktodo.txt", "Factor=N/A,100003,80,81\n");
-    return folder.start({"-d", "c", "--threads", "1", "--wait"},
+    return folder.start({"-d", "c", "--threads", "1", "--wait", "-v", "2"},
                         {"LD_LIBRARY_PATH=" FAKE_SYSTEMD_FOLDER, "FAKE_LOGIND=" + folder.path().string()});
   }
 
@@ -60,6 +60,14 @@ TEST_F(IdleSleep, ARemoteSessionTakesTheLockThatItMay) {
   folder.write("idle", "");
   const Running daemon = start_endless_job();
   EXPECT_TRUE(becomes("idle", true));
+}
+
+TEST_F(IdleSleep, ALateAnswerIsNoReasonToKeepTheWeakerLock) {
+  folder.write("idle", "");
+  folder.write("LateAnswer", "sleep");
+  Running daemon = start_endless_job();
+  EXPECT_TRUE(daemon.await_text("Idle sleep cannot be held off"));
+  EXPECT_TRUE(becomes("idle", false));
 }
 
 }  // namespace

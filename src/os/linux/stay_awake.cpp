@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <cerrno>
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
@@ -79,13 +80,15 @@ std::optional<bool> flag_property(void* bus, const BusObject& object, const char
   return flag != 0;
 }
 
-// logind keeps the lock for as long as this descriptor is open.
-Descriptor inhibit(void* bus, const char* what) {
+// logind keeps the lock for as long as its descriptor is open. That is invalid if logind refuses, and there
+// is none if it does not answer in time.
+std::optional<Descriptor> inhibit(void* bus, const char* what) {
   void* reply = nullptr;
-  if (bus_calls().call(bus, kLogind.service, kLogind.path, kLogind.interface, "Inhibit", nullptr, &reply,
-                       "ssss", what, "mfaktd", "Factoring; mfaktd --pause lets the machine sleep",
-                       "block") < 0)
-    return {};
+  const int status =
+      bus_calls().call(bus, kLogind.service, kLogind.path, kLogind.interface, "Inhibit", nullptr, &reply,
+                       "ssss", what, "mfaktd", "Factoring; mfaktd --pause lets the machine sleep", "block");
+  if (status == -ETIMEDOUT) return std::nullopt;
+  if (status < 0) return Descriptor();
   int lock = -1;  // it belongs to the reply
   bus_calls().read(reply, 'h', &lock);
   Descriptor kept(fcntl(lock, F_DUPFD_CLOEXEC, 0));
@@ -97,12 +100,13 @@ Descriptor inhibit(void* bus, const char* what) {
 
 // Desktops keep their own idle timers, and only a lock on "sleep" stands in their way; one on "idle" would
 // keep KDE's display lit. A remote session may take only the latter, which holds off logind's own IdleAction.
+// A late answer is no refusal: the first request after a boot may have to start polkit.
 AwakeRequest stay_awake() {
   const std::shared_ptr<void> bus = open_system_bus();
   if (!bus) return nullptr;
-  Descriptor lock = inhibit(bus.get(), "sleep");
-  if (!lock) lock = inhibit(bus.get(), "idle");
-  return lock ? std::make_shared<Descriptor>(std::move(lock)) : nullptr;
+  std::optional<Descriptor> lock = inhibit(bus.get(), "sleep");
+  if (lock && !*lock) lock = inhibit(bus.get(), "idle");
+  return lock && *lock ? std::make_shared<Descriptor>(std::move(*lock)) : nullptr;
 }
 
 // logind ignores the lock when it handles the lid itself. A desktop that takes the lid over, as KDE does on
