@@ -9,6 +9,13 @@ namespace {
 
 using Words = std::array<u64, ClassSet::kWords>;
 
+// For plain x86-64, GCC makes std::popcount a call into its library. A tiny job would make hundreds.
+u32 count_ones(u64 word) {
+  word -= word >> 1 & 0x5555555555555555;
+  word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+  return static_cast<u32>(((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+}
+
 // For each exponent modulo kPeriod, the residues whose candidates pass a test that depends only on k modulo
 // kPeriod.
 template <u32 kPeriod, class Test>
@@ -64,13 +71,13 @@ u32 ClassSet::first_from(u32 residue) const {
 ClassNumbering::ClassNumbering(const ClassSet& classes, u128 first_k, u128 last_k)
     : classes_(classes), first_k_(first_k), length_(last_k >= first_k ? last_k - first_k + 1 : 0) {
   for (u32 i = 1; i < counts_.size(); ++i)
-    counts_[i] = counts_[i - 1] + std::popcount(classes_.bits_from(64 * (i - 1)));
+    counts_[i] = counts_[i - 1] + count_ones(classes_.bits_from(64 * (i - 1)));
   size_ = count_below(kClassModulus);
 }
 
 u32 ClassNumbering::classes_below(u32 residue) const {
   return counts_[residue / 64] +
-         std::popcount(classes_.bits_from(residue / 64 * 64) & ((u64{1} << residue % 64) - 1));
+         count_ones(classes_.bits_from(residue / 64 * 64) & ((u64{1} << residue % 64) - 1));
 }
 
 u128 ClassNumbering::count_below(u32 residue) const {

@@ -1,5 +1,7 @@
 #include "search/montgomery.h"
 
+#include <array>
+#include <bit>
 #include <primesieve.hpp>
 
 namespace mfaktd {
@@ -105,6 +107,33 @@ void drop_composites(std::vector<u128>& candidates) {
   const std::vector<u128> powers = powers_of_two_mod([](u128 q) { return q - 1; }, candidates);
   for (std::size_t i = 0; i < powers.size(); ++i) candidates[i] *= powers[i] == 1 ? 1 : 0;
   std::erase(candidates, 0);
+}
+
+// No composite below 3.4 * 10^14 passes Miller and Rabin's test to these bases (Jaeschke, 1993). All values
+// stay below 2n, as NarrowMontgomery::square() shows.
+bool is_odd_prime(u64 n) {
+  static_assert(kMaxExponentBits <= 48);
+  constexpr std::array<u64, 7> kBases{2, 3, 5, 7, 11, 13, 17};
+  if (n <= kBases.back() || n % 2 == 0) return n != 2 && std::ranges::count(kBases, n) != 0;
+  const NarrowMontgomery q(n);
+  const u64 one = (0 - n) % n;
+  std::array<u64, kBases.size()> bases{};
+  std::ranges::transform(kBases, bases.begin(), [&](u64 base) { return base * one % n; });
+  std::array powers = bases;
+  const int twos = std::countr_zero(n - 1);
+  for (int bit = bit_length(n) - 2; bit >= twos; --bit) {
+    for (u64& each : powers) each = q.square(each);
+    if ((n >> bit & 1) == 0) continue;
+    for (std::size_t i = 0; i < powers.size(); ++i) powers[i] = q.reduce(u128{powers[i]} * bases[i]);
+  }
+  return std::ranges::all_of(powers, [&](u64 power) {
+    const auto is = [&](u64 residue) { return power == residue || power == residue + n; };
+    if (is(one)) return true;
+    for (int left = twos; left > 0; --left, power = q.square(power)) {
+      if (is(n - one)) return true;
+    }
+    return false;
+  });
 }
 
 }  // namespace mfaktd

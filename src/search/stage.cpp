@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "search/montgomery.h"
+
 namespace mfaktd {
 
 std::string Stage::label() const { return fmt::format("{} {}-{}", number.name(), lo, hi); }
@@ -13,7 +15,7 @@ std::optional<std::string> why_unsupported(const Stage& stage) {
   if (bit_length(p) > kMaxExponentBits) {
     return fmt::format("exponent {} is not below 2^{}", p, kMaxExponentBits);
   }
-  if (p == 2 || !is_prime(p)) return fmt::format("exponent {} is not an odd prime", p);
+  if (!is_odd_prime(p)) return fmt::format("exponent {} is not an odd prime", p);
   if (stage.lo < 1) return fmt::format("lower bit level {} is below 1", stage.lo);
   if (stage.hi > kMaxFactorBits) {
     return fmt::format("upper bit level {} is above {}", stage.hi, kMaxFactorBits);
