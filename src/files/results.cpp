@@ -34,16 +34,13 @@ std::string_view work_type(const Result& result) {
   return result.stage.number.kind == NumberKind::kMersenne ? "TF" : kWagstaffWork;
 }
 
-std::string joined(const std::set<u128>& factors, std::string_view separator) {
-  return factors.empty() ? "" : fmt::to_string(fmt::join(factors, separator));
-}
-
 std::string checksum_of(const Result& result, std::string_view details = "") {
   const Stage& stage = result.stage;
+  const std::string factors = result.factors.empty() ? "" : fmt::to_string(fmt::join(result.factors, ","));
   return checksum(fmt::format(FMT_COMPILE("{};{};{};;{};{};{};;;{};{};{};{};{};{};{}"), stage.number.exponent,
-                              work_type(result), joined(result.factors, ","), stage.lo, stage.hi,
-                              int{result.complete}, result.program, result.version, result.kernel, details,
-                              result.system, result.architecture, result.timestamp));
+                              work_type(result), factors, stage.lo, stage.hi, int{result.complete},
+                              result.program, result.version, result.kernel, details, result.system,
+                              result.architecture, result.timestamp));
 }
 
 std::string user_prefix(const Result& result) {
