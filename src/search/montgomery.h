@@ -55,7 +55,7 @@ std::vector<u128> powers_of_two_mod(const std::function<i128(u128)>& exponent_fo
 // Drops no prime, and every composite but a few of Fermat's pseudoprimes to base 2.
 void drop_composites(std::vector<u128>& candidates);
 
-// Needs n < 2^kMaxExponentBits. It is exact, and faster than is_prime(), for the lines of a long work file.
+// Needs n < 2^kMaxExponentBits. It is exact, and faster than is_prime(), for long lists of exponents.
 bool is_odd_prime(u64 n);
 
 }  // namespace mfaktd

@@ -11,6 +11,7 @@
 #include "files/results.h"
 #include "files/text.h"
 #include "os/input.h"
+#include "search/montgomery.h"
 
 namespace mfaktd {
 namespace {
@@ -40,9 +41,9 @@ void remove_all_but_odd_primes(Depths& depths, const std::function<void(u64)>& o
   std::erase_if(depths, [&](const Depth& each) {
     const u64 exponent = each.exponent;
     while (is_dense && prime < exponent) prime = primes.next_prime();
-    const bool is_odd_prime = exponent > 2 && (is_dense ? prime == exponent : is_prime(exponent));
-    if (!is_odd_prime) on_removal(exponent);
-    return !is_odd_prime;
+    const bool is_kept = is_dense ? exponent > 2 && prime == exponent : is_odd_prime(exponent);
+    if (!is_kept) on_removal(exponent);
+    return !is_kept;
   });
 }
 
