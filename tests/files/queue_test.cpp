@@ -4,6 +4,7 @@
 
 #include "files/fixture.h"
 #include "files/results.h"
+#include "os/platform.h"
 #include "os/rewrite.h"
 
 namespace mfaktd::test {
@@ -366,7 +367,9 @@ TEST_F(Queue, AFilePastALimitIsRefusedUntouched) {
   box.write("worktodo.add", "Factor=131,10,20\n");
   box.write("worktodo.txt", "Factor=127,10,20\n" + std::string(70000, 'x'));
   EXPECT_THAT(message_of<Refusal>([&] { work_through(); }), HasSubstr("worktodo.txt line 2 is longer"));
-  std::filesystem::resize_file("worktodo.txt", (256 << 20) + 1);  // on Windows, this takes real disk space
+  // A file too large to read, except on Windows, where it would not be sparse.
+  std::filesystem::resize_file("worktodo.txt",
+                               os::kSystemName == "Windows"s ? kMaxWorkBytes + 1 : u64{1} << 36);
   EXPECT_THAT(message_of<Refusal>([&] { work_through(); }), HasSubstr("larger than the limit of 256 MiB"));
   EXPECT_THAT(box.names(), ElementsAre("worktodo.add", "worktodo.txt"));
 }
