@@ -6,6 +6,7 @@
 
 #include "engine/methods/method.h"
 #include "engine/opencl/engine.h"
+#include "engine/opencl/runtime/devices.h"
 
 namespace mfaktd::opencl {
 
@@ -24,6 +25,13 @@ inline const DeviceInfo& test_device() {
   }();
   return device;
 }
+
+// For tests that use the device without an engine.
+struct TestContext {
+  cl::Device device = find_device(test_device());
+  cl::Context context{device};
+  cl::CommandQueue queue{context, device};
+};
 
 // Small, so that short k-runs cross tiles, launches and queues, and small primes count as large.
 constexpr Shape kSmallShape{.tile_bits = 1 << 13,

@@ -3,7 +3,6 @@
 
 #include <set>
 
-#include "engine/opencl/runtime/devices.h"
 #include "engine/opencl/runtime/result_buffers.h"
 #include "opencl/device.h"
 
@@ -11,10 +10,8 @@ namespace mfaktd::opencl {
 namespace {
 
 TEST(ResultPool, BatchesOfSeveralSizesNeedNoNewBuffersInAnyOrder) {
-  const cl::Device device = find_device(test_device());
-  const cl::Context context(device);
-  const cl::CommandQueue idle(context, device);
-  ResultPool pool(context, idle);
+  const TestContext opened;
+  ResultPool pool(opened.context, opened.queue);
   std::vector<cl::Buffer> kept;  // so that no handle is used twice
   std::set<cl_mem> distinct;
   std::array<size_t, 3> sizes{100, 20000, 40000};

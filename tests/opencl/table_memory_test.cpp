@@ -3,22 +3,19 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/opencl/runtime/devices.h"
 #include "opencl/device.h"
 
 namespace mfaktd::opencl {
 namespace {
 
 TEST(TableMemory, ABufferIsReusedOnlyAfterItsLoanHasEnded) {
-  const cl::Device device = find_device(test_device());
-  const cl::Context context(device);
-  const cl::CommandQueue idle(context, device);
+  const TestContext opened;
   const auto word_of = [&](const cl::Buffer& buffer, size_t place) {
     u32 word = 0;
-    cl::CommandQueue(context, device).enqueueReadBuffer(buffer, CL_TRUE, 4 * place, 4, &word);
+    cl::CommandQueue(opened.context, opened.device).enqueueReadBuffer(buffer, CL_TRUE, 4 * place, 4, &word);
     return word;
   };
-  TableMemory memory(context, idle);
+  TableMemory memory(opened.context, opened.queue);
   std::optional<TableMemory::Loan> first(memory);
   TableMemory::Loan second(memory);
   const cl::Buffer ones = first->upload(std::vector<u32>(50000, 1));
